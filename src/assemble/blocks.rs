@@ -1,0 +1,195 @@
+//! Parts that a dialect opens and closes itself: blocks, and items that are stated again when they are done.
+
+use alloc::{boxed::Box, string::String};
+
+use super::{
+    Applied, Assembler,
+    calls::Evidence,
+    index_value,
+    parts::item_key,
+    verdict::{Reading, is_empty_object},
+};
+use crate::{
+    delta::{Closing, Head, Index, Opening, Payload, SlotId},
+    json,
+    turn::{CallKind, Lane, Quirk},
+};
+
+/// What an `Open` is about.
+enum Subject {
+    New,
+    Known(u32),
+    /// A part that takes no more.
+    Frozen,
+}
+
+impl Assembler {
+    pub(super) fn open_block(
+        &mut self,
+        lane: Lane,
+        index: Index,
+        opening: Opening,
+        head: Head,
+        item: Option<SlotId>,
+        payload: Payload<'_>,
+    ) -> Applied {
+        let part = match self.subject(lane, index, opening, head, item, payload) {
+            Subject::New => self.open(lane, index, payload)?,
+            Subject::Known(part) => part,
+            Subject::Frozen => {
+                (self.selected, self.snapshot) = (None, None);
+                return Ok(());
+            }
+        };
+        self.selected = Some(part);
+        // Without an index, later events name a call by either of its ids.
+        let call_id = head.id.filter(|_| index == Index::Latest);
+        for id in item.into_iter().chain(call_id) {
+            self.charge(size_of::<u64>())?;
+            self.ids.insert(item_key(id, payload), part);
+        }
+        // Only its final form may show who runs a built-in call.
+        let draft = self.draft_mut(part);
+        (draft.lane, draft.is_direct) = (lane, false);
+        if lane == Lane::Call {
+            draft.call.get_or_insert_with(Box::default);
+            self.state_head(part, head, payload)?;
+        }
+        Ok(())
+    }
+
+    fn subject(
+        &self,
+        lane: Lane,
+        index: Index,
+        opening: Opening,
+        head: Head,
+        item: Option<SlotId>,
+        payload: Payload<'_>,
+    ) -> Subject {
+        if index == Index::New {
+            return Subject::New;
+        }
+        let has_index = index_value(index, payload).is_some();
+        let id = head.id.map(|id| payload.text(id));
+        let by_index = self.find(lane, index, payload).filter(|_| has_index);
+        let by_item = item.and_then(|item| self.find_item(lane, item, payload));
+        let by_id = || self.find_call(id.as_deref()?, None);
+        let is_open = |part: &u32| !self.draft(*part).is_closed;
+        let has_the_id = |part: &u32| id.is_some() && self.draft(*part).wire_id() == id.as_deref();
+        let is_repeat = |part: &u32| if id.is_some() { has_the_id(part) } else { by_item == Some(*part) };
+
+        match opening {
+            Opening::Start => {
+                let is_unnamed_call =
+                    |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
+                let known = if has_index { by_index } else { by_item.or_else(by_id) };
+                known
+                    .filter(|part| is_open(part) && (is_repeat(part) || is_unnamed_call(part)))
+                    .map_or(Subject::New, Subject::Known)
+            }
+            Opening::Done => {
+                let without_index = || by_item.or_else(by_id).or_else(|| self.latest(lane)).filter(|_| !has_index);
+                match by_index
+                    .filter(has_the_id)
+                    .or_else(|| by_id().filter(is_open))
+                    .or(by_index)
+                    .or_else(without_index)
+                {
+                    Some(part) if is_open(&part) => Subject::Known(part),
+                    Some(part) if is_repeat(&part) => Subject::Frozen,
+                    _ => Subject::New,
+                }
+            }
+            Opening::Summary => {
+                let was_streamed = |part: &u32| self.draft(*part).opened_in < self.payload_number;
+                let by_place = by_index.filter(|&part| self.draft(part).lane == lane);
+                let anonymous = self.latest(lane).filter(|&part| self.draft(part).wire_id().is_none());
+                let candidates = [by_index.filter(has_the_id), by_id(), by_item, by_place, anonymous];
+                match candidates.into_iter().flatten().find(was_streamed) {
+                    Some(part) if is_open(&part) => Subject::Known(part),
+                    Some(_) => Subject::Frozen,
+                    None => Subject::New,
+                }
+            }
+        }
+    }
+
+    /// Here the last statement of a call's id and name wins.
+    fn state_head(&mut self, part: u32, head: Head, payload: Payload<'_>) -> Applied {
+        let id = head.id.map(|id| payload.text(id)).filter(|id| self.draft(part).wire_id() != Some(id));
+        let name = head.name.map(|name| payload.text(name)).filter(|name| self.draft(part).name() != Some(name));
+        let namespace = head.namespace.map(|namespace| payload.text(namespace));
+        self.charge([&name, &namespace].into_iter().flatten().map(|text| text.len()).sum())?;
+        let Some(call) = self.drafts[part as usize].open_call_mut() else { return Ok(()) };
+        if call.head.kind != head.kind {
+            call.head_mut().kind = head.kind;
+        }
+        if let Some(name) = name {
+            call.head_mut().name = name.into();
+        }
+        if let Some(namespace) = namespace {
+            call.head.namespace = Some(namespace.into());
+        }
+        if let Some(id) = id {
+            if call.is_started {
+                self.quirks.insert(if call.head.wire_id().is_some() { Quirk::IdChanged } else { Quirk::IdLate });
+            }
+            self.set_id(part, &id)?;
+        }
+        self.start_if_named(part);
+        Ok(())
+    }
+
+    pub(super) fn add_piece(&mut self, text: SlotId, payload: Payload<'_>) {
+        match &mut self.snapshot {
+            Some(snapshot) if snapshot.is_empty() => *snapshot = payload.text(text).into(),
+            Some(snapshot) => snapshot.push_str(&payload.text(text)),
+            None => {}
+        }
+    }
+
+    /// A valid snapshot replaces the fragments, but `""` and `{}` erase nothing.
+    pub(super) fn apply_snapshot(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied {
+        let Some(snapshot) = self.snapshot.replace(String::new()).filter(|text| !text.is_empty()) else {
+            return Ok(());
+        };
+        let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
+        let draft = self.draft(part);
+        let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);
+        if draft.is_closed || draft.current() == snapshot || (is_json && is_empty_object(&snapshot)) {
+            return Ok(());
+        }
+        match snapshot.strip_prefix(draft.current()) {
+            Some(rest) if draft.current().is_empty() || !is_json || json::validate(draft.current()).is_err() => {
+                self.write_with_care(part, |draft| draft.push_str(rest))
+            }
+            _ if is_json && !is_empty_object(draft.current()) && json::validate(&snapshot).is_err() => Ok(()),
+            _ => {
+                self.quirks.insert(Quirk::FragmentsReplaced);
+                self.set_correction(part, snapshot)
+            }
+        }
+    }
+
+    /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
+    pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: Payload<'_>) {
+        let Some(part) = self.find(lane, index, payload).filter(|&part| !self.draft(part).is_closed) else { return };
+        if !self.close_paths(part, false) {
+            return;
+        }
+        self.flush(part);
+        let draft = self.draft_mut(part);
+        (draft.is_closed, draft.is_direct) = (true, false);
+        let evidence = match closing {
+            _ if draft.open_call().is_none() => return,
+            Closing::Stop => Evidence::None,
+            Closing::Whole => Evidence::Whole,
+            Closing::Cut => Evidence::Cut,
+        };
+        match self.read_arguments(part, evidence) {
+            Reading::Empty => {}
+            reading => self.end_call(part, reading),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A part and a choice while they stream.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use super::{paths::Paths, restart::Boundaries};
+use crate::{
+    buffer::reserve,
+    delta::{Payload, Shape, SlotId},
+    json::{
+        string::{Surrogates, unescape_into},
+        tokenizer::Tokenizer,
+    },
+    turn::{CallData, CallHead, CallKind, Extras, Finish, Kept, Lane, Part, Verdict},
+};
+
+/// The wire index of a part that came without one.
+pub(super) const NO_INDEX: i64 = i64::MIN;
+
+#[derive(Debug)]
+pub(super) struct Draft {
+    pub(super) choice: u32,
+    pub(super) lane: Lane,
+    pub(super) wire_index: i64,
+    /// Only ever appended to, since queued events point into it. A call's moves into its verdict.
+    pub(super) text: String,
+    pub(super) surrogates: Surrogates,
+    /// Whether a fragment needs nothing but to be appended and reported.
+    pub(super) is_direct: bool,
+    pub(super) is_closed: bool,
+    /// The true text, where that is not what was streamed.
+    pub(super) corrected: Option<String>,
+    pub(super) kept: Kept,
+    /// The number of the payload that opened it.
+    pub(super) opened_in: u64,
+    pub(super) call: Option<Box<Call>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Call {
+    /// Moves into the verdict.
+    pub(super) head: CallHead,
+    pub(super) is_started: bool,
+    /// The head as its start event shows it, once it has changed.
+    pub(super) preview: Option<Box<CallHead>>,
+    pub(super) id_has_changed: bool,
+    /// Whether its dialect gives every call an id.
+    pub(super) expects_id: bool,
+    /// The next arguments belong to a new call of the same name, with this id if any.
+    pub(super) successor: Option<Option<Box<str>>>,
+    /// Whether fragments that no call claims came after it, while it had none.
+    pub(super) may_lack_arguments: bool,
+    pub(super) boundaries: Boundaries,
+    /// The number of the last payload that added to it.
+    pub(super) last_entry: u64,
+    pub(super) paths: Option<Box<Paths>>,
+    progress: Option<Box<Progress>>,
+    pub(super) verdict: Option<Verdict>,
+}
+
+/// How far the arguments have been looked at, so that no byte is looked at twice.
+#[derive(Debug, Default)]
+struct Progress {
+    tokenizer: Tokenizer,
+    at: usize,
+    is_broken: bool,
+}
+
+impl Call {
+    fn data(&self) -> Option<&CallData> {
+        self.verdict.as_ref().map(CallData::of)
+    }
+
+    pub(super) fn head(&self) -> &CallHead {
+        self.data().map_or(&self.head, |data| &data.head)
+    }
+
+    /// For a change that the start event, which may still be queued, must not see.
+    pub(super) fn head_mut(&mut self) -> &mut CallHead {
+        if self.is_started && self.preview.is_none() {
+            self.preview = Some(Box::new(self.head.clone()));
+        }
+        &mut self.head
+    }
+}
+
+impl Draft {
+    pub(super) fn new(choice: u32, lane: Lane, wire_index: i64, opened_in: u64) -> Self {
+        Self {
+            choice,
+            lane,
+            wire_index,
+            text: String::new(),
+            surrogates: Surrogates::default(),
+            is_direct: false,
+            is_closed: false,
+            corrected: None,
+            kept: Kept::default(),
+            opened_in,
+            call: (lane == Lane::Call).then(Box::default),
+        }
+    }
+
+    /// Everything that fragments have brought.
+    #[inline(always)]
+    pub(super) fn streamed(&self) -> &str {
+        if self.text.is_empty() {
+            self.call.as_ref().and_then(|call| call.data()).map_or("", |data| &data.streamed)
+        } else {
+            &self.text
+        }
+    }
+
+    /// The text as it now stands, until a verdict takes it.
+    pub(super) fn current(&self) -> &str {
+        self.corrected.as_ref().unwrap_or(&self.text)
+    }
+
+    /// The call, unless it has its verdict or turned out to be the provider's own.
+    pub(super) fn open_call(&self) -> Option<&Call> {
+        self.call.as_deref().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
+    }
+
+    pub(super) fn open_call_mut(&mut self) -> Option<&mut Call> {
+        self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
+    }
+
+    pub(super) fn wire_id(&self) -> Option<&str> {
+        self.call.as_ref()?.head().wire_id()
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        Some(&*self.call.as_ref()?.head().name).filter(|name| !name.is_empty())
+    }
+
+    /// Whether the arguments are one whole JSON value. Free text never is.
+    pub(super) fn arguments_are_closed(&mut self) -> bool {
+        let Some(call) = &mut self.call else { return false };
+        if call.head.kind == CallKind::FreeText {
+            return false;
+        }
+        let Progress { tokenizer, at, is_broken } = &mut **call.progress.get_or_insert_default();
+        while !*is_broken && *at < self.text.len() {
+            *is_broken = tokenizer.scan(self.text.as_bytes(), at).is_err();
+        }
+        !*is_broken && tokenizer.is_closed()
+    }
+
+    /// The one copy of a fragment: from the caller's chunk to here.
+    #[inline(always)]
+    pub(super) fn push(&mut self, text: SlotId, payload: Payload<'_>) {
+        if payload.slot(text).shape == Shape::String {
+            let content = payload.bytes(text);
+            reserve(&mut self.text, content.len());
+            unescape_into(content, &mut self.text, &mut self.surrogates);
+        } else {
+            self.push_str(&payload.text(text));
+        }
+    }
+
+    pub(super) fn push_str(&mut self, text: &str) {
+        reserve(&mut self.text, text.len());
+        self.surrogates.flush(|c| self.text.push(c));
+        self.text.push_str(text);
+    }
+
+    pub(super) fn into_part(self, number: u32) -> Part {
+        let Self { lane, wire_index, text, corrected, kept, is_closed, call, .. } = self;
+        let call = call.and_then(|call| call.verdict);
+        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct ChoiceDraft {
+    pub(super) index: u32,
+    /// The last part, and the last of each lane.
+    pub(super) last: Option<u32>,
+    pub(super) latest: [Option<u32>; 5],
+    /// For each lane, whether a delta has brought text to it.
+    pub(super) has_streamed: [bool; 5],
+    pub(super) finish: Option<Finish>,
+    /// The number of the last payload that held a finish reason.
+    pub(super) finished_in: u64,
+    pub(super) extras: Extras,
+    /// The places of the last few cumulative extras.
+    pub(super) cumulative: Vec<usize>,
+    pub(super) kept: Kept,
+}

@@ -1,0 +1,199 @@
+//! How a stream ends: whether it is complete, the last verdicts, and the turn.
+//!
+//! It is complete with both an end marker and a finish reason, or with either and no call left open for no stated
+//! reason. Its end is clean for a call if the reason is a normal one, or if there is a marker and no reason. Without
+//! a marker, the reason must come with or after the call's last entry.
+
+use alloc::{collections::BTreeMap, vec::Vec};
+use core::mem;
+
+use super::{
+    Assembler, Record,
+    calls::Evidence,
+    verdict::{Reading, judge},
+};
+use crate::turn::{BrokenReason, CallKind, Choice, FinishReason, Lane, Quirk, Turn};
+
+impl Assembler {
+    /// Ends a stream whose framing is intact. Returns whether it is complete.
+    pub(crate) fn end(&mut self, has_marker: bool, is_reply: bool, expects_marker: bool) -> bool {
+        let has_reasons = !self.choices.is_empty() && self.choices.iter().all(|choice| choice.finish.is_some());
+        let mut is_complete = has_marker || has_reasons;
+        self.settle_calls(is_complete.then_some(has_marker));
+        if is_complete && !is_reply && !(has_marker && has_reasons) {
+            is_complete = !self.parts().any(|part| self.is_left_open(part, has_marker));
+            if is_complete && expects_marker {
+                self.quirks.insert(if has_marker { Quirk::FinishReasonMissing } else { Quirk::EndMarkerMissing });
+            }
+        }
+        self.conclude(is_complete.then_some(has_marker));
+        is_complete
+    }
+
+    /// Ends a stream that failed.
+    pub(crate) fn abort(&mut self) {
+        self.settle_calls(None);
+        self.conclude(None);
+    }
+
+    fn parts(&self) -> core::ops::Range<u32> {
+        0..self.drafts.len() as u32
+    }
+
+    /// `marker` says whether a complete stream had one, and is `None` for a stream that failed.
+    fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
+        let draft = self.draft(part);
+        let (Some(has_marker), Some(choice), Some(call)) = (marker, self.choice_at(draft.choice), &draft.call) else {
+            return Evidence::None;
+        };
+        let is_clean = choice.finish.as_ref().map_or(has_marker, |finish| {
+            finish.reason.is_normal() && (has_marker || choice.finished_in >= call.last_entry)
+        });
+        if is_clean { Evidence::Whole } else { Evidence::None }
+    }
+
+    fn is_left_open(&mut self, part: u32, has_marker: bool) -> bool {
+        let draft = self.draft(part);
+        let finish = self.choice_at(draft.choice).and_then(|choice| choice.finish.as_ref());
+        if draft.lane != Lane::Call || finish.is_some_and(|finish| has_marker || !finish.reason.is_normal()) {
+            return false;
+        }
+        match draft.call.as_ref().and_then(|call| call.verdict.as_ref()) {
+            Some(verdict) => verdict.as_ref().is_err_and(|broken| broken.reason == BrokenReason::CutOff),
+            None => {
+                let reading = self.read_arguments(part, self.evidence(part, Some(has_marker)));
+                matches!(reading, Reading::Empty | Reading::Broken(BrokenReason::CutOff))
+            }
+        }
+    }
+
+    /// Brings every text to its final form, and deals with slots that never got a name or an id.
+    fn settle_calls(&mut self, marker: Option<bool>) {
+        let mut has_orphans = false;
+        for part in self.parts() {
+            if self.evidence(part, marker) == Evidence::Whole {
+                self.close_paths(part, true);
+            }
+            self.flush(part);
+            has_orphans |= self.is_orphan(part);
+        }
+        if !has_orphans {
+            return;
+        }
+        // Each call, with the orphans that follow it in its choice.
+        let (mut families, mut heads) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for part in self.parts().filter(|&part| self.draft(part).lane == Lane::Call) {
+            let choice = self.draft(part).choice;
+            match self.is_orphan(part) {
+                true => families.entry(heads.get(&choice).copied()).or_default().push(part),
+                false => _ = heads.insert(choice, part),
+            }
+        }
+        for (head, orphans) in families {
+            self.settle_orphans(head, &orphans, marker);
+        }
+    }
+
+    fn is_orphan(&self, part: u32) -> bool {
+        let draft = self.draft(part);
+        draft.open_call().is_some() && draft.name().is_none() && draft.wire_id().is_none()
+    }
+
+    /// Orphans join the call before them if that gives it good arguments. One with no text was never a call.
+    fn settle_orphans(&mut self, head: Option<u32>, orphans: &[u32], marker: Option<bool>) {
+        let has_text = orphans.iter().any(|&orphan| !self.draft(orphan).text.is_empty());
+        let is_joined = has_text && head.is_some_and(|head| self.join(head, orphans, marker));
+        for &orphan in orphans {
+            let draft = self.draft_mut(orphan);
+            if is_joined || draft.text.is_empty() {
+                let kept = mem::take(&mut draft.kept);
+                (draft.lane, draft.call, draft.text) = (Lane::Other, None, Default::default());
+                head.into_iter().for_each(|head| self.draft_mut(head).kept.add_all(kept.as_str()));
+            }
+        }
+    }
+
+    fn join(&mut self, head: u32, orphans: &[u32], marker: Option<bool>) -> bool {
+        let draft = &self.drafts[head as usize];
+        let Some(call) = draft.open_call().filter(|call| call.head.kind == CallKind::Function) else { return false };
+        let (mut text, mut boundaries) = (draft.text.clone(), call.boundaries.clone());
+        for orphan in orphans.iter().map(|&orphan| self.draft(orphan)) {
+            orphan.call.iter().flat_map(|call| call.boundaries.iter()).for_each(|at| boundaries.mark(text.len() + at));
+            text.push_str(&orphan.text);
+        }
+        let mut quirks = self.quirks;
+        let is_clean = orphans.iter().all(|&orphan| self.evidence(orphan, marker) == Evidence::Whole);
+        let joined = match judge(&text, Some(&boundaries), &mut quirks) {
+            Reading::AsItIs | Reading::Empty if is_clean => text,
+            Reading::Repaired(text) if is_clean => text,
+            _ => {
+                // A call with no arguments of its own must not run as `{}` while the orphans may hold them.
+                self.draft_mut(head).open_call_mut().into_iter().for_each(|call| call.may_lack_arguments = true);
+                return false;
+            }
+        };
+        self.quirks = quirks;
+        self.quirks.insert(Quirk::IndexChanged);
+        self.draft_mut(head).corrected = Some(joined);
+        true
+    }
+
+    /// Lets out the half of a surrogate pair that a part may be holding back.
+    pub(super) fn flush(&mut self, part: u32) {
+        if self.draft(part).surrogates.is_waiting() {
+            // Past the limit, the replacement character is all that is lost.
+            _ = self.write_with_care(part, |draft| draft.push_str(""));
+        }
+    }
+
+    fn conclude(&mut self, marker: Option<bool>) {
+        for part in self.parts() {
+            if self.draft(part).open_call().is_some() {
+                let reading = self.read_arguments(part, self.evidence(part, marker));
+                self.end_call(part, reading);
+            }
+        }
+        for draft in self.drafts.iter().filter(|draft| draft.lane == Lane::Call) {
+            let place = self.choices.binary_search_by_key(&draft.choice, |choice| choice.index);
+            let finish = place.ok().and_then(|place| self.choices[place].finish.as_mut());
+            finish
+                .into_iter()
+                .filter(|f| f.reason == FinishReason::Stop)
+                .for_each(|f| f.reason = FinishReason::ToolCalls);
+        }
+        if marker.is_some() || self.usage.is_some() {
+            self.start();
+        }
+        let finished = self.choices.iter().filter(|choice| choice.finish.is_some());
+        self.records.extend(finished.map(|choice| Record::Finish { choice: choice.index }));
+        self.records.extend(self.usage.as_ref().map(|_| Record::Usage));
+    }
+
+    /// Takes over the buffers of a stream that has ended.
+    pub(crate) fn take_turn(&mut self) -> Turn {
+        let dialect = self.dialect;
+        let mut choices: Vec<_> = (mem::take(&mut self.choices).into_iter())
+            .map(|draft| {
+                let (index, finish, extras, kept) = (draft.index, draft.finish, draft.extras, draft.kept);
+                Choice { dialect, index, parts: Vec::new(), finish, extras, kept }
+            })
+            .collect();
+        let drafts = mem::take(&mut self.drafts);
+        if let [only] = &mut choices[..] {
+            only.parts.reserve_exact(drafts.len());
+        }
+        for (number, draft) in (0..).zip(drafts) {
+            if let Ok(place) = choices.binary_search_by_key(&draft.choice, |choice| choice.index) {
+                choices[place].parts.push(draft.into_part(number));
+            }
+        }
+        Turn {
+            dialect,
+            id: self.id.take(),
+            model: self.model.take(),
+            choices,
+            usage: self.usage.take(),
+            quirks: self.quirks,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The queue of events. A record points into the buffers, so making an event allocates nothing.
+//!
+//! Records are read after the whole chunk is applied, so each must point at something that later deltas leave alone.
+
+use alloc::{borrow::Cow, string::String};
+
+use super::Assembler;
+use crate::{buffer::KEEP_BYTES, event::Event, json::string::lossy, turn::Lane};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Record {
+    Fragment {
+        part: u32,
+        start: u32,
+        end: u32,
+    },
+    Start {
+        has_id: bool,
+        has_model: bool,
+    },
+    CallStart {
+        part: u32,
+    },
+    CallEnd {
+        part: u32,
+    },
+    Extra {
+        choice: u32,
+        place: u32,
+    },
+    Finish {
+        choice: u32,
+    },
+    Usage,
+    KeepAlive,
+    /// A place in `Assembler::payload_texts`.
+    Payload {
+        start: usize,
+        len: u32,
+    },
+}
+
+impl Assembler {
+    #[inline(never)]
+    pub(crate) fn record_payload(&mut self, bytes: &[u8]) {
+        let (start, text) = (self.payload_texts.len(), lossy(bytes));
+        self.payload_texts.push_str(&text);
+        self.records.push(Record::Payload { start, len: text.len() as u32 });
+    }
+
+    /// Forgets the events that the caller has had.
+    #[inline(always)]
+    pub(crate) fn clear_events(&mut self) {
+        self.records.clear();
+        self.payload_texts.clear();
+        if self.payload_texts.capacity() > KEEP_BYTES {
+            self.payload_texts = String::new();
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn event(&self, record: Record) -> Option<Event<'_>> {
+        let Record::Fragment { part, start, end } = record else { return self.other_event(record) };
+        let draft = self.draft(part);
+        let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
+        Some(match draft.lane {
+            Lane::Text => Event::Text { choice, part, text },
+            Lane::Reasoning => Event::Reasoning { choice, part, text },
+            Lane::Refusal => Event::Refusal { choice, part, text },
+            Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
+        })
+    }
+
+    #[inline(never)]
+    fn other_event(&self, record: Record) -> Option<Event<'_>> {
+        Some(match record {
+            Record::Fragment { .. } => return None,
+            Record::Start { has_id, has_model } => Event::Start {
+                id: self.id.as_deref().filter(|_| has_id).map(Cow::Borrowed),
+                model: self.model.as_deref().filter(|_| has_model).map(Cow::Borrowed),
+            },
+            Record::CallStart { part } => {
+                let (choice, call) = (self.draft(part).choice, self.draft(part).call.as_ref()?);
+                let head = call.preview.as_deref().unwrap_or(call.head());
+                Event::ToolCallStart { choice, part, id: (&head.id).into(), name: (&head.name).into(), kind: head.kind }
+            }
+            Record::CallEnd { part } => {
+                let draft = self.draft(part);
+                Event::ToolCallEnd { choice: draft.choice, part, call: draft.call.as_ref()?.verdict.clone()? }
+            }
+            Record::Extra { choice, place } => {
+                let extra = self.choice_at(choice)?.extras.get(place as usize);
+                Event::Extra { choice, part: extra.part, kind: extra.kind, json: extra.json.into() }
+            }
+            Record::Finish { choice } => {
+                Event::Finish { choice, finish: Cow::Borrowed(self.choice_at(choice)?.finish.as_ref()?) }
+            }
+            Record::Usage => Event::Usage { usage: Cow::Borrowed(self.usage.as_ref()?) },
+            Record::KeepAlive => Event::KeepAlive,
+            Record::Payload { start, len } => {
+                Event::Payload { json: self.payload_texts[start..][..len as usize].into() }
+            }
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! Finds a part by its wire index or by an id. An index is a key, never a position.
+
+use alloc::collections::BTreeMap;
+
+use crate::turn::Lane;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    scope: u64,
+    value: u64,
+}
+
+impl Key {
+    const UNUSED: Self = Self { scope: u64::MAX, value: 0 };
+
+    #[inline(always)]
+    fn new(choice: u32, space: u8, value: u64) -> Self {
+        Self { scope: u64::from(choice) << 8 | u64::from(space), value }
+    }
+
+    #[inline(always)]
+    pub(super) fn index(choice: u32, lane: Lane, index: i64) -> Self {
+        Self::new(choice, space(lane), index as u64)
+    }
+
+    /// The first call in the turn to have an id.
+    pub(super) fn call_id(id: u64) -> Self {
+        Self::new(0, 8, id)
+    }
+
+    /// A later call with that id: the latest in its choice or, with `index`, the latest at that index.
+    pub(super) fn duplicate_id(choice: u32, id: u64, index: Option<i64>) -> Self {
+        Self::new(choice, 9, index.map_or(id, |index| hash(id, &index.to_le_bytes())))
+    }
+
+    pub(super) fn item_id(id: u64) -> Self {
+        Self::new(0, 10, id)
+    }
+}
+
+/// Calls and other blocks share their indexes, since a fragment does not say which of them it is for.
+#[inline(always)]
+pub(super) fn space(lane: Lane) -> u8 {
+    (lane as u8).min(Lane::Call as u8)
+}
+
+/// A map whose newest keys, which are nearly always the ones in use, need no allocation and no search.
+#[derive(Debug)]
+pub(super) struct Keys {
+    newest: [(Key, u32); 4],
+    older: BTreeMap<Key, u32>,
+}
+
+impl Keys {
+    pub(super) const fn new() -> Self {
+        Self { newest: [(Key::UNUSED, 0); 4], older: BTreeMap::new() }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, key: Key) -> Option<u32> {
+        match self.newest.iter().find(|(known, _)| *known == key) {
+            Some(&(_, part)) => Some(part),
+            None => self.get_older(key),
+        }
+    }
+
+    #[inline(never)]
+    fn get_older(&self, key: Key) -> Option<u32> {
+        self.older.get(&key).copied()
+    }
+
+    pub(super) fn insert(&mut self, key: Key, part: u32) {
+        if let Some((_, old)) = self.newest.iter_mut().find(|(known, _)| *known == key) {
+            *old = part;
+            return;
+        }
+        let [first, second, third, (oldest, its_part)] = self.newest;
+        if oldest != Key::UNUSED {
+            self.older.insert(oldest, its_part);
+        }
+        self.newest = [(key, part), first, second, third];
+    }
+}
+
+/// Mixes `bytes` into `seed`. It need not resist an attacker: a server that makes two ids collide gains only
+/// what it would by sending one id twice.
+pub(super) fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    let mix = |state: u64, word: u64| {
+        let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+        (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_f491_4f6c_dd1d)
+    };
+    let (mut state, mut rest) = (mix(seed, bytes.len() as u64), bytes);
+    while let Some((word, later)) = rest.split_first_chunk() {
+        (state, rest) = (mix(state, u64::from_le_bytes(*word)), later);
+    }
+    mix(state, rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+}

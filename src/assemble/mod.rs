@@ -1,0 +1,284 @@
+//! All the state: a buffer for each part, the rules that say which part a delta is for, verdicts, and events.
+//!
+//! The rule behind the rules: append first, and reinterpret only when the plain reading is impossible. Each
+//! reinterpretation records a quirk. A part's number is its place in `drafts`.
+
+mod blocks;
+mod calls;
+mod draft;
+mod ending;
+mod entries;
+mod events;
+mod keys;
+mod parts;
+mod paths;
+mod restart;
+mod verdict;
+
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use draft::{ChoiceDraft, Draft};
+pub(crate) use events::Record;
+use keys::{Keys, hash};
+
+use crate::{
+    delta::{Delta, Index, Payload, Shape, SlotId, Word},
+    limits::{Limit, Limits},
+    turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Lane, Quirks, Usage},
+};
+
+/// Why a delta cannot be applied.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    Limit(Limit),
+    ChoiceIndex,
+}
+
+type Applied<T = ()> = Result<T, Refusal>;
+
+#[derive(Debug)]
+pub(crate) struct Assembler {
+    pub(crate) dialect: Dialect,
+    pub(crate) limits: Limits,
+    pub(crate) seed: u64,
+    /// The events of the current call to `feed`.
+    pub(crate) records: Vec<Record>,
+    /// The text of the payload events among them.
+    payload_texts: String,
+
+    drafts: Vec<Draft>,
+    /// By index.
+    choices: Vec<ChoiceDraft>,
+    indexes: Keys,
+    ids: Keys,
+    kept_bytes: usize,
+
+    /// The number of the current payload, from 1.
+    payload_number: u64,
+    choice: u32,
+    /// What `Index::Same` means. `None` makes such deltas do nothing.
+    selected: Option<u32>,
+    /// The pieces of a snapshot, unless it is for a part that takes no more.
+    snapshot: Option<String>,
+
+    is_started: bool,
+    id: Option<String>,
+    model: Option<String>,
+    timestamp: Option<u64>,
+    usage: Option<Usage>,
+    quirks: Quirks,
+}
+
+impl Assembler {
+    pub(crate) const fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            limits: Limits::DEFAULT,
+            seed: 0,
+            records: Vec::new(),
+            payload_texts: String::new(),
+            drafts: Vec::new(),
+            choices: Vec::new(),
+            indexes: Keys::new(),
+            ids: Keys::new(),
+            kept_bytes: 0,
+            payload_number: 0,
+            choice: 0,
+            selected: None,
+            snapshot: Some(String::new()),
+            is_started: false,
+            id: None,
+            model: None,
+            timestamp: None,
+            usage: None,
+            quirks: Quirks::NONE,
+        }
+    }
+
+    pub(crate) fn payload_count(&self) -> u64 {
+        self.payload_number
+    }
+
+    /// Applies one payload's deltas, whether a reader or a template gave them.
+    #[inline(always)]
+    pub(crate) fn apply(&mut self, deltas: &[Delta], payload: Payload<'_>) -> Applied {
+        self.payload_number += 1;
+        for delta in deltas {
+            match *delta {
+                Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,
+                _ => self.apply_other(delta, payload)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn apply_other(&mut self, delta: &Delta, payload: Payload<'_>) -> Applied {
+        match *delta {
+            Delta::Append { lane, index, text } => self.append_with_care(lane, index, text, payload)?,
+            Delta::Fallback { lane, index, text } => self.fall_back(lane, index, text, payload)?,
+            Delta::Touch { lane, index } => _ = self.find_or_open(lane, index, payload)?,
+            Delta::Choice(index) => {
+                let index = index_value(index, payload).unwrap_or_default();
+                self.choice = index.try_into().map_err(|_| Refusal::ChoiceIndex)?;
+            }
+            Delta::Identity { id, model, timestamp } => self.identify(id, model, timestamp, payload)?,
+            Delta::Open { lane, index, opening, head, item } => {
+                self.open_block(lane, index, opening, head, item, payload)?
+            }
+            Delta::Entry { index, head, arguments, is_listed } => {
+                self.entry(index, head, arguments, is_listed, payload)?
+            }
+            Delta::Piece(text) => self.add_piece(text, payload),
+            Delta::Snapshot { lane, index } => self.apply_snapshot(lane, index, payload)?,
+            Delta::SetPath { path, value, continues } => self.set_path(path, value, continues, payload)?,
+            Delta::Close { lane, index, closing } => self.close_block(lane, index, closing, payload),
+            Delta::Keep { lane, index, json } => self.keep(lane, index, json, payload)?,
+            Delta::KeepOnMessage(json) => {
+                let member = self.charged(payload.raw(json))?;
+                self.choice_mut()?.kept.add(&member);
+            }
+            Delta::Extra { kind, about, json, is_cumulative } => {
+                self.extra(kind, about, json, is_cumulative, payload)?
+            }
+            Delta::Finish(word) => self.finish(word, payload)?,
+            Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
+            Delta::Count(count, value) => self.usage_mut().set(count, payload.slot(value).value),
+            Delta::Quirk(quirk) => self.quirks.insert(quirk),
+            Delta::KeepAlive => self.records.push(Record::KeepAlive),
+        }
+        Ok(())
+    }
+
+    /// Counts bytes that the turn is about to keep.
+    #[inline(always)]
+    fn charge(&mut self, bytes: usize) -> Applied {
+        self.kept_bytes = self.kept_bytes.saturating_add(bytes);
+        if self.kept_bytes > self.limits.turn_bytes { Err(Refusal::Limit(Limit::TurnBytes)) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn charged<'a>(&mut self, text: Cow<'a, str>) -> Applied<Cow<'a, str>> {
+        self.charge(text.len()).map(|()| text)
+    }
+
+    #[inline]
+    fn choice_at(&self, index: u32) -> Option<&ChoiceDraft> {
+        self.choices.binary_search_by_key(&index, |choice| choice.index).ok().map(|place| &self.choices[place])
+    }
+
+    /// The current choice, which exists from its first content on.
+    #[inline]
+    fn choice_mut(&mut self) -> Applied<&mut ChoiceDraft> {
+        let place = match self.choices.binary_search_by_key(&self.choice, |choice| choice.index) {
+            Ok(place) => place,
+            Err(_) if self.choices.len() >= self.limits.choices => return Err(Refusal::Limit(Limit::Choices)),
+            Err(place) => {
+                self.start();
+                self.choices.reserve_exact(self.choices.len().max(1).min(self.limits.choices - self.choices.len()));
+                self.choices.insert(place, ChoiceDraft { index: self.choice, ..ChoiceDraft::default() });
+                place
+            }
+        };
+        Ok(&mut self.choices[place])
+    }
+
+    fn start(&mut self) {
+        if !core::mem::replace(&mut self.is_started, true) {
+            self.records.push(Record::Start { has_id: self.id.is_some(), has_model: self.model.is_some() });
+        }
+    }
+
+    fn identify(
+        &mut self,
+        id: Option<SlotId>,
+        model: Option<SlotId>,
+        timestamp: Option<SlotId>,
+        payload: Payload<'_>,
+    ) -> Applied {
+        if let (None, Some(id)) = (&self.id, id) {
+            self.id = Some(self.charged(payload.text(id))?.into());
+        }
+        if let (None, Some(model)) = (&self.model, model) {
+            self.model = Some(self.charged(payload.text(model))?.into());
+        }
+        if let (None, Some(timestamp)) = (self.timestamp, timestamp) {
+            self.timestamp = Some(hash(0, payload.bytes(timestamp)));
+        }
+        if id.or(model).is_some() {
+            self.start();
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, word: Word, payload: Payload<'_>) -> Applied {
+        let finish = match word {
+            Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
+            Word::Unknown(word, reason) => Finish { reason, word: payload.unescaped(word).into_owned().into() },
+        };
+        let number = self.payload_number;
+        let choice = self.choice_mut()?;
+        choice.finished_in = number;
+        // Gateways add a `stop` after the real reason.
+        if finish.reason != FinishReason::Stop || choice.finish.is_none() {
+            choice.finish = Some(finish);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn usage_mut(&mut self) -> &mut Usage {
+        self.usage.get_or_insert_with(|| Usage::new(self.dialect))
+    }
+
+    fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: Payload<'_>) -> Applied {
+        let (raw, before) = (payload.raw(json), self.usage_mut().kept.as_str().len());
+        let kept = &mut self.usage_mut().kept;
+        match (is_partial, payload.slot(json).shape) {
+            (false, _) => kept.replace(&raw),
+            (true, Shape::Member) => kept.add(&raw),
+            (true, _) => kept.add_all(&raw),
+        }
+        let after = kept.as_str().len();
+        self.kept_bytes -= before;
+        self.charge(after)
+    }
+
+    fn extra(
+        &mut self,
+        kind: ExtraKind,
+        about: Option<Index>,
+        json: SlotId,
+        is_cumulative: bool,
+        payload: Payload<'_>,
+    ) -> Applied {
+        /// A payload repeats at most this many cumulative extras.
+        const REMEMBERED: usize = 3;
+        let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
+        let choice = self.choice_mut()?;
+        let is_known = |&place: &usize| choice.extras.get(place).json.as_bytes() == payload.bytes(json);
+        if is_cumulative && choice.cumulative.iter().any(is_known) {
+            return Ok(());
+        }
+        let json = self.charged(payload.raw(json))?;
+        self.charge(Extras::BYTES_EACH)?;
+        let choice = self.choice_mut()?;
+        let place = choice.extras.push(Extra { kind, part, json: &json });
+        if is_cumulative {
+            choice.cumulative.truncate(REMEMBERED - 1);
+            choice.cumulative.insert(0, place);
+        }
+        self.records.push(Record::Extra { choice: self.choice, place: place as u32 });
+        Ok(())
+    }
+}
+
+/// The number that an index stands for, if it is one.
+#[inline(always)]
+fn index_value(index: Index, payload: Payload<'_>) -> Option<i64> {
+    match index {
+        Index::Wire(slot) => Some(payload.slot(slot).value),
+        Index::Fixed(index) => Some(index.into()),
+        _ => None,
+    }
+}

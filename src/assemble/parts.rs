@@ -1,0 +1,206 @@
+//! Finding a delta's part, opening it, and adding to it.
+
+use alloc::string::String;
+
+use super::{
+    Applied, Assembler, Record, Refusal,
+    draft::{Draft, NO_INDEX},
+    index_value,
+    keys::{Key, hash, space},
+};
+use crate::{
+    delta::{Index, Payload, Shape, SlotId},
+    limits::Limit,
+    turn::{Lane, Quirk},
+};
+
+impl Assembler {
+    #[inline(always)]
+    pub(super) fn draft(&self, part: u32) -> &Draft {
+        &self.drafts[part as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn draft_mut(&mut self, part: u32) -> &mut Draft {
+        &mut self.drafts[part as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, lane: Lane, index: Index, payload: Payload<'_>) -> Option<u32> {
+        match index_value(index, payload) {
+            Some(index) => self.indexes.get(Key::index(self.choice, lane, index)),
+            None => self.find_without_index(lane, index, payload),
+        }
+    }
+
+    fn find_without_index(&self, lane: Lane, index: Index, payload: Payload<'_>) -> Option<u32> {
+        let is_open = |part: &u32| !self.draft(*part).is_closed && self.draft(*part).lane == lane;
+        match index {
+            Index::Named(id) => self.find_item(lane, id, payload).or_else(|| self.latest(lane).filter(is_open)),
+            Index::Same => self.selected,
+            Index::Latest => self.latest(lane),
+            Index::Adjacent => self.choice_at(self.choice)?.last.filter(is_open),
+            Index::Wire(_) | Index::Fixed(_) | Index::New => None,
+        }
+    }
+
+    pub(super) fn latest(&self, lane: Lane) -> Option<u32> {
+        self.choice_at(self.choice)?.latest[lane as usize]
+    }
+
+    pub(super) fn find_item(&self, lane: Lane, id: SlotId, payload: Payload<'_>) -> Option<u32> {
+        self.ids.get(item_key(id, payload)).filter(|&part| space(self.draft(part).lane) == space(lane))
+    }
+
+    /// `None` only for an `Index::Same` that means no part.
+    pub(super) fn find_or_open(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied<Option<u32>> {
+        match self.find(lane, index, payload) {
+            None if index != Index::Same => self.open(lane, index, payload).map(Some),
+            found => Ok(found),
+        }
+    }
+
+    /// Opens a new part, which takes over `index`.
+    pub(super) fn open(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied<u32> {
+        if self.drafts.len() >= self.limits.parts.min(u32::MAX as usize) {
+            return Err(Refusal::Limit(Limit::Parts));
+        }
+        let part = self.drafts.len() as u32;
+        let choice = self.choice_mut()?;
+        (choice.last, choice.latest[lane as usize]) = (Some(part), Some(part));
+        let wire_index = index_value(index, payload);
+        match (wire_index, index) {
+            (Some(index), _) => self.indexes.insert(Key::index(self.choice, lane, index), part),
+            (_, Index::Named(id)) if self.ids.get(item_key(id, payload)).is_none() => {
+                self.ids.insert(item_key(id, payload), part)
+            }
+            _ => {}
+        }
+        let mut draft = Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number);
+        if let Some(call) = &mut draft.call {
+            call.expects_id = index != Index::New && index != Index::Fixed(i32::MIN);
+            call.last_entry = self.payload_number;
+        }
+        self.drafts.push(draft);
+        Ok(part)
+    }
+
+    /// The hot path.
+    #[inline(always)]
+    pub(super) fn append(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+        match self.find(lane, index, payload) {
+            Some(part) if self.draft(part).is_direct => self.write(
+                part,
+                true,
+                #[inline(always)]
+                |draft| draft.push(text, payload),
+            ),
+            _ => self.append_with_care(lane, index, text, payload),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn append_with_care(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+        let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
+        self.choice_mut()?.has_streamed[lane as usize] = true;
+        let part = self.split_off_successor(part, text, payload)?;
+        self.write_with_care(part, |draft| draft.push(text, payload))?;
+        let draft = self.draft_mut(part);
+        draft.is_direct = draft.corrected.is_none()
+            && match draft.lane {
+                Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),
+                lane => lane != Lane::Other,
+            };
+        Ok(())
+    }
+
+    /// Lets `push` add one fragment to a part in any state.
+    pub(super) fn write_with_care(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
+        let draft = self.draft(part);
+        if draft.lane == Lane::Call && (draft.is_closed || draft.open_call().is_none()) {
+            return self.late_fragment(part, push);
+        }
+        let is_reported = draft.lane != Lane::Other && draft.call.as_ref().is_none_or(|call| call.is_started);
+        let start = draft.text.len();
+        self.write(part, is_reported, push)?;
+        let Draft { text, corrected, .. } = self.draft_mut(part);
+        let Some(corrected) = corrected else { return Ok(()) };
+        corrected.push_str(&text[start..]);
+        let added = text.len() - start;
+        self.charge(added)
+    }
+
+    /// A closed call that is still empty takes its arguments late. One that has its verdict takes nothing.
+    fn late_fragment(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
+        let draft = self.draft_mut(part);
+        if draft.open_call().is_none() {
+            self.quirks.insert(Quirk::FragmentAfterEnd);
+            return Ok(());
+        }
+        draft.is_closed = false;
+        let is_reported = draft.open_call().is_some_and(|call| call.is_started);
+        self.write(part, is_reported, push)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, part: u32, is_reported: bool, push: impl FnOnce(&mut Draft)) -> Applied {
+        let draft = &mut self.drafts[part as usize];
+        let start = draft.text.len();
+        push(draft);
+        let end = draft.text.len();
+        if let Some(call) = &mut draft.call {
+            call.boundaries.mark(start);
+            call.last_entry = self.payload_number;
+        }
+        if let Err(refusal) = self.charge(end - start) {
+            self.draft_mut(part).text.truncate(start);
+            return Err(refusal);
+        }
+        if is_reported && end > start {
+            self.records.push(Record::Fragment { part, start: start as u32, end: end as u32 });
+        }
+        Ok(())
+    }
+
+    /// Whole text from a server that may also have streamed it.
+    pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+        if self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
+            return Ok(());
+        }
+        let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
+        let draft = self.draft(part);
+        if draft.text.is_empty() || draft.opened_in == self.payload_number {
+            return self.write_with_care(part, |draft| draft.push(text, payload));
+        }
+        let text = payload.text(text);
+        let new = text.strip_prefix(draft.current()).unwrap_or(&text);
+        self.write_with_care(part, |draft| draft.push_str(new))
+    }
+
+    pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: Payload<'_>) -> Applied {
+        let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
+        let raw = self.charged(payload.raw(json))?;
+        let kept = &mut self.drafts[part as usize].kept;
+        let before = kept.as_str().len() + raw.len();
+        if payload.slot(json).shape == Shape::Member {
+            kept.add(&raw)
+        } else {
+            kept.replace(&raw)
+        }
+        // What was replaced, or was a repeat, is not kept.
+        self.kept_bytes = self.kept_bytes + kept.as_str().len() - before;
+        Ok(())
+    }
+
+    pub(super) fn set_correction(&mut self, part: u32, text: String) -> Applied {
+        self.charge(text.len())?;
+        let draft = self.draft_mut(part);
+        draft.is_direct = false;
+        self.kept_bytes -= draft.corrected.replace(text).map_or(0, |old| old.len());
+        Ok(())
+    }
+}
+
+pub(super) fn item_key(id: SlotId, payload: Payload<'_>) -> Key {
+    Key::item_id(hash(0, payload.bytes(id)))
+}

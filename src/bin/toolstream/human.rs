@@ -1,0 +1,96 @@
+//! The default format: text and calls as they arrive, then usage and quirks.
+
+use std::{
+    collections::HashMap,
+    fmt,
+    io::{self, Write},
+};
+
+use toolstream::{Error, Event, Turn};
+
+use crate::Report;
+
+#[derive(Default)]
+pub struct Transcript {
+    /// The part that the last line belongs to, if that line is unfinished.
+    current: Option<u32>,
+    call_names: HashMap<u32, String>,
+}
+
+impl Transcript {
+    /// Starts a new line, with a label, unless the last one is already this part's.
+    fn switch_to(&mut self, choice: u32, part: u32, label: fmt::Arguments<'_>, out: &mut dyn Write) -> io::Result<()> {
+        if self.current != Some(part) {
+            self.line(choice, label, out)?;
+            self.current = Some(part);
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, choice: u32, start: fmt::Arguments<'_>, out: &mut dyn Write) -> io::Result<()> {
+        if self.current.take().is_some() {
+            writeln!(out)?;
+        }
+        if choice > 0 {
+            write!(out, "[choice {choice}] ")?;
+        }
+        out.write_fmt(start)
+    }
+}
+
+impl Report for Transcript {
+    fn event(&mut self, event: &Event<'_>, out: &mut dyn Write) -> io::Result<()> {
+        let (choice, part, label, text) = match event {
+            Event::Text { choice, part, text, .. } => (choice, part, "", text),
+            Event::Reasoning { choice, part, text, .. } => (choice, part, "[reasoning] ", text),
+            Event::Refusal { choice, part, text, .. } => (choice, part, "[refusal] ", text),
+            Event::ToolCallFragment { choice, part, text, .. } => {
+                if self.current != Some(*part) {
+                    let name = self.call_names.get(part).cloned().unwrap_or_default();
+                    self.switch_to(*choice, *part, format_args!("[{name}, continued] "), out)?;
+                }
+                (choice, part, "", text)
+            }
+            Event::ToolCallStart { choice, part, id, name, .. } => {
+                self.call_names.insert(*part, format!("{:.64}", Visible(name).to_string()));
+                return self.switch_to(*choice, *part, format_args!("[call {} {}] ", Visible(name), Visible(id)), out);
+            }
+            Event::ToolCallEnd { choice, call: Err(broken), .. } => {
+                return self.line(*choice, format_args!("[broken] {broken}\n"), out);
+            }
+            Event::Finish { choice, finish, .. } => {
+                return self.line(*choice, format_args!("[finish] {}\n", Visible(finish.word())), out);
+            }
+            _ => return Ok(()),
+        };
+        self.switch_to(*choice, *part, format_args!("{label}"), out)?;
+        write!(out, "{}", Visible(text))
+    }
+
+    fn end(&mut self, turn: &Turn, _: Option<&Error>, out: &mut dyn Write) -> io::Result<()> {
+        self.line(0, format_args!(""), out)?;
+        if let Some(usage) = turn.usage() {
+            writeln!(out, "[usage] {} in, {} out", usage.total_input_tokens(), usage.total_output_tokens())?;
+        }
+        turn.quirks().try_for_each(|quirk| writeln!(out, "[quirk] {quirk}"))
+    }
+}
+
+/// Text from the stream, with what could drive the terminal or reorder the line spelled out.
+struct Visible<'a>(&'a str);
+
+impl fmt::Display for Visible<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c) && c != '\n' && c != '\t') {
+            write!(f, "{}{}", &rest[..at], c.escape_default())?;
+            rest = &rest[at + c.len_utf8()..];
+        }
+        f.write_str(rest)
+    }
+}
+
+/// Control characters, and those that change the direction of the text around them.
+pub fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

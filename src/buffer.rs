@@ -1,0 +1,43 @@
+//! How buffers grow and shrink, so that memory follows the input closely.
+
+use alloc::{string::String, vec::Vec};
+
+/// A scratch buffer above this size is freed after use, so that one huge event pins nothing.
+pub(crate) const KEEP_BYTES: usize = 16 * 1024;
+
+/// The capacity for `needed` bytes. Small buffers grow in big steps for speed; big ones in small steps for memory.
+fn capacity_for(needed: usize, capacity: usize) -> usize {
+    const LARGE: usize = 1 << 20;
+    needed.max(if capacity < LARGE { (capacity * 2).max(128) } else { capacity + capacity / 4 })
+}
+
+#[inline]
+pub(crate) fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) {
+    if buffer.capacity() - buffer.len() < bytes.len() {
+        buffer.reserve_exact(capacity_for(buffer.len() + bytes.len(), buffer.capacity()) - buffer.len());
+    }
+    buffer.extend_from_slice(bytes);
+}
+
+#[inline]
+pub(crate) fn reserve(text: &mut String, additional: usize) {
+    if text.capacity() - text.len() < additional {
+        text.reserve_exact(capacity_for(text.len() + additional, text.capacity()) - text.len());
+    }
+}
+
+/// An empty vector, with the allocation of `used` if that is small.
+#[inline]
+pub(crate) fn recycle<T>(mut used: Vec<T>) -> Vec<T> {
+    reset(&mut used);
+    used
+}
+
+/// Empties `used`, and frees its allocation if that is large.
+#[inline]
+pub(crate) fn reset<T>(used: &mut Vec<T>) {
+    used.clear();
+    if used.capacity() * size_of::<T>() > KEEP_BYTES {
+        *used = Vec::new();
+    }
+}

@@ -1,0 +1,282 @@
+//! The public decoder: a framer, and the pipeline that it feeds.
+
+mod pipeline;
+
+use alloc::{borrow::Cow, vec::Vec};
+use core::{fmt, iter::FusedIterator, mem};
+
+use pipeline::{Pipeline, State};
+
+use crate::{
+    assemble::Record,
+    buffer::KEEP_BYTES,
+    error::Error,
+    event::Event,
+    frame::{Framer, Halt},
+    limits::Limits,
+    turn::{Dialect, Turn},
+};
+
+/// Turns the bytes of one response into [`Event`]s and a [`Turn`].
+///
+/// It takes a stream, a whole reply or an error body, in any chunking, and does no I/O.
+///
+/// ```
+/// use toolstream::{Decoder, Dialect, Event};
+///
+/// let chunks = [r#"data: {"choices":[{"delta":{"content":"Hel"#, "lo\"}}]}\n\ndata: [DONE]\n\n"];
+/// let mut decoder = Decoder::new(Dialect::Chat);
+/// for chunk in chunks {
+///     for event in decoder.feed(chunk.as_bytes()) {
+///         if let Event::Text { text, .. } = event? {
+///             print!("{text}");
+///         }
+///     }
+/// }
+/// assert_eq!(decoder.finish()?.text(), "Hello");
+/// # Ok::<(), toolstream::Error>(())
+/// ```
+pub struct Decoder {
+    framer: Framer,
+    pipeline: Pipeline,
+}
+
+impl Decoder {
+    /// A decoder for one response in `dialect`. It allocates nothing yet.
+    #[inline]
+    pub const fn new(dialect: Dialect) -> Self {
+        Self { framer: Framer::new(), pipeline: Pipeline::new(dialect, false) }
+    }
+
+    /// A decoder that recognises the dialect from the first payload that is particular to one.
+    /// An error body, which may have none, is read as [`Dialect::Chat`].
+    ///
+    /// ```
+    /// use toolstream::{Decoder, Dialect};
+    ///
+    /// let turn = Decoder::detecting().decode(br#"{"message":{"content":"Hi"},"done":true}"#)?;
+    /// assert_eq!(turn.dialect(), Dialect::Ollama);
+    /// # Ok::<(), toolstream::Error>(())
+    /// ```
+    pub const fn detecting() -> Self {
+        Self { framer: Framer::new(), pipeline: Pipeline::new(Dialect::Chat, true) }
+    }
+
+    /// Sets the limits. Like the other settings, it belongs before the first `feed`.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.pipeline.assembler.limits = limits.clamped();
+        self
+    }
+
+    /// Mixes `seed` into the ids that are made for calls without one. Pass the turn's number if your server sends
+    /// neither a response id nor a timestamp, so that the same call gets another id in another turn.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.pipeline.assembler.seed = seed;
+        self
+    }
+
+    /// Whether to report each payload as an [`Event::Payload`], at the cost of a copy. Off by default.
+    #[must_use]
+    pub fn with_payloads(mut self, is_on: bool) -> Self {
+        self.pipeline.reports_payloads = is_on;
+        self
+    }
+
+    /// Whether to match events against those before them. On by default. It changes only the speed, so turn it
+    /// off only to measure or test that.
+    #[must_use]
+    pub fn with_fast_path(mut self, is_on: bool) -> Self {
+        self.pipeline.uses_templates = is_on;
+        self
+    }
+
+    /// Takes the next bytes of the body, and returns the events that they complete.
+    ///
+    /// All the work is done before it returns: dropping the iterator loses nothing from the turn. After an error
+    /// there are no more events, and each later call gives that error again. Bytes after the end are ignored.
+    #[inline]
+    pub fn feed(&mut self, chunk: &[u8]) -> Events<'_> {
+        self.feed_bytes(chunk);
+        self.events()
+    }
+
+    // Not inlined, so that the hot path is compiled once, here, whatever the caller's profile.
+    #[inline(never)]
+    fn feed_bytes(&mut self, chunk: &[u8]) {
+        self.run(
+            #[inline(always)]
+            |framer, max_payload, pipeline| framer.feed(chunk, max_payload, pipeline),
+        );
+    }
+
+    /// Takes one payload, from a host that has its own SSE or WebSocket layer: an event's data, `[DONE]` included.
+    /// A Bedrock event goes under its name, as in `{"messageStop": {…}}`.
+    ///
+    /// ```
+    /// use toolstream::{Decoder, Dialect};
+    ///
+    /// let mut decoder = Decoder::new(Dialect::Chat);
+    /// for data in [r#"{"choices":[{"delta":{"content":"Hi"}}]}"#, "[DONE]"] {
+    ///     decoder.feed_payload(data.as_bytes());
+    /// }
+    /// assert_eq!(decoder.finish()?.text(), "Hi");
+    /// # Ok::<(), toolstream::Error>(())
+    /// ```
+    #[inline]
+    pub fn feed_payload(&mut self, payload: &[u8]) -> Events<'_> {
+        self.feed_one(payload);
+        self.events()
+    }
+
+    #[inline(never)]
+    fn feed_one(&mut self, payload: &[u8]) {
+        self.run(
+            #[inline(always)]
+            |framer, max_payload, pipeline| framer.feed_payload(payload, max_payload, pipeline),
+        );
+    }
+
+    /// Says that the input is over, and returns the events that only this releases: those of a stream with no end
+    /// marker, as Gemini's and a whole chat reply are, or the error of one that was cut.
+    pub fn feed_eof(&mut self) -> Events<'_> {
+        self.run(|framer, max_payload, pipeline| framer.feed_eof(max_payload, pipeline).and(Err(Halt::Eof)));
+        self.events()
+    }
+
+    /// Whether the response has ended or failed, so that more input would change nothing.
+    pub fn is_done(&self) -> bool {
+        !matches!(self.pipeline.state, State::Reading)
+    }
+
+    /// The dialect, once the input has shown it.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.pipeline.is_recognised.then_some(self.pipeline.assembler.dialect)
+    }
+
+    /// Ends the input, and returns the turn.
+    ///
+    /// # Errors
+    ///
+    /// The response did not really end, or failed. The error carries the [partial turn](Error::partial_turn).
+    pub fn finish(mut self) -> Result<Turn, Error> {
+        self.take_outcome()
+    }
+
+    fn take_outcome(&mut self) -> Result<Turn, Error> {
+        self.feed_eof();
+        let turn = self.pipeline.assembler.take_turn();
+        match mem::replace(&mut self.pipeline.state, State::Complete) {
+            State::Failed(error) => Err(error.with_partial(turn)),
+            State::Reading | State::Complete => Ok(turn),
+        }
+    }
+
+    /// Gives up on the response, as when its connection fails, and returns what had arrived. Nothing counts as a
+    /// clean end, so a call is good only if its own text shows that it is whole.
+    pub fn abandon(mut self) -> Turn {
+        self.run(|_, _, _| Err(Halt::Cut));
+        self.pipeline.assembler.take_turn()
+    }
+
+    /// Decodes a body that is all in memory: [`feed`](Self::feed), then [`finish`](Self::finish).
+    ///
+    /// # Errors
+    ///
+    /// As `finish`.
+    pub fn decode(mut self, body: &[u8]) -> Result<Turn, Error> {
+        self.feed(body);
+        self.take_outcome()
+    }
+
+    #[inline(always)]
+    fn run(&mut self, step: impl FnOnce(&mut Framer, usize, &mut Pipeline) -> Result<(), Halt>) {
+        self.pipeline.assembler.clear_events();
+        if !self.is_done() {
+            if let Err(halt) = step(&mut self.framer, self.pipeline.assembler.limits.payload_bytes, &mut self.pipeline)
+            {
+                self.pipeline.halt(halt);
+                self.framer.clear();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn events(&mut self) -> Events<'_> {
+        let records = &mut self.pipeline.assembler.records;
+        // The queue of a huge chunk goes with its iterator, and is freed with it.
+        let oversized: Option<Vec<_>> =
+            (records.capacity() > KEEP_BYTES / size_of::<Record>()).then(|| mem::take(records));
+        let pipeline = &self.pipeline;
+        Events { records: oversized.map_or(Cow::Borrowed(&pipeline.assembler.records), Cow::Owned), next: 0, pipeline }
+    }
+}
+
+impl fmt::Debug for Decoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (dialect, state) = (self.pipeline.assembler.dialect, &self.pipeline.state);
+        f.debug_struct("Decoder").field("dialect", &dialect).field("state", state).finish_non_exhaustive()
+    }
+}
+
+impl Dialect {
+    /// The dialect of a body, from as much of its start as you have. `None` if that does not show it yet, or is
+    /// an error body that any provider could have sent. [`Decoder::detecting`] does the same while it decodes.
+    ///
+    /// ```
+    /// use toolstream::Dialect;
+    ///
+    /// assert_eq!(Dialect::detect(b"data: {\"type\":\"message_start\"}\n\n"), Some(Dialect::Anthropic));
+    /// assert_eq!(Dialect::detect(b": waiting\n\n"), None);
+    /// ```
+    pub fn detect(start_of_body: &[u8]) -> Option<Self> {
+        let mut decoder = Decoder::detecting();
+        for chunk in start_of_body.chunks(4096) {
+            decoder.feed(chunk);
+            if decoder.dialect().is_some() {
+                break;
+            }
+        }
+        decoder.feed_eof();
+        decoder.dialect()
+    }
+}
+
+/// The events of one call to [`Decoder::feed`]. An error, if there is one, comes last.
+#[derive(Clone)]
+pub struct Events<'a> {
+    pipeline: &'a Pipeline,
+    records: Cow<'a, [Record]>,
+    next: usize,
+}
+
+impl<'a> Iterator for Events<'a> {
+    type Item = Result<Event<'a>, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let place = self.next;
+        self.next = place.saturating_add(1);
+        match (self.records.get(place), &self.pipeline.state) {
+            (Some(&record), _) => self.pipeline.assembler.event(record).map(Ok),
+            (None, State::Failed(error)) if place == self.records.len() => Some(Err(error.clone())),
+            (None, _) => None,
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.records.len() + usize::from(matches!(self.pipeline.state, State::Failed(_)));
+        (len.saturating_sub(self.next), Some(len.saturating_sub(self.next)))
+    }
+}
+
+impl ExactSizeIterator for Events<'_> {}
+
+impl FusedIterator for Events<'_> {}
+
+impl fmt::Debug for Events<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}

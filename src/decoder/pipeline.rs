@@ -1,0 +1,258 @@
+//! Takes each payload from a template or a dialect's reader to the assembler, and decides how the stream ends.
+
+use alloc::{boxed::Box, format};
+
+use crate::{
+    assemble::{Assembler, Record, Refusal},
+    delta::{Ending, Payload, Reader, Script},
+    dialect::EndMarker,
+    error::Error,
+    frame::{Carrier, Frame, Halt, Sink},
+    json::{self, node, string::lossy},
+    limits::Limit,
+    template::{Match, Templates},
+    turn::Dialect,
+};
+
+#[derive(Debug)]
+pub(super) enum State {
+    Reading,
+    Complete,
+    Failed(Error),
+}
+
+pub(super) struct Pipeline {
+    pub(super) state: State,
+    pub(super) assembler: Assembler,
+    pub(super) reports_payloads: bool,
+    pub(super) uses_templates: bool,
+    /// Whether any payload has held something of the dialect's.
+    pub(super) is_recognised: bool,
+    is_detecting: bool,
+    has_marker: bool,
+    /// Whether the first payload was a whole reply.
+    began_with_reply: bool,
+    /// What to say if nothing is ever recognised.
+    unrecognised: Option<Box<Error>>,
+    script: Script,
+    templates: Templates,
+}
+
+impl Sink for Pipeline {
+    #[inline(always)]
+    fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
+        let mut rest = input;
+        while let Some(found) = self.templates.match_event(rest, self.assembler.limits.payload_bytes) {
+            rest = &rest[found.len..];
+            if let Err(refusal) = apply_match(&mut self.assembler, &found, self.reports_payloads) {
+                return Err(self.refuse(refusal));
+            }
+            if rest.is_empty() {
+                break;
+            }
+        }
+        Ok(input.len() - rest.len())
+    }
+
+    #[inline(always)]
+    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+        // One with an envelope has been through the shortcut.
+        if frame.envelope.is_none() {
+            if let Some(found) = self.templates.match_payload(frame) {
+                let len = found.len;
+                return match apply_match(&mut self.assembler, &found, self.reports_payloads) {
+                    Ok(()) => Ok(Ok(len)),
+                    Err(refusal) => Err(self.refuse(refusal)),
+                };
+            }
+        }
+        self.read_in_full(frame)
+    }
+
+    fn keep_alive(&mut self) {
+        self.assembler.records.push(Record::KeepAlive);
+    }
+}
+
+#[inline(always)]
+fn apply_match(assembler: &mut Assembler, found: &Match<'_>, reports_payloads: bool) -> Result<(), Refusal> {
+    if reports_payloads {
+        assembler.record_payload(&found.payload.bytes[..found.payload_len]);
+    }
+    assembler.apply(found.deltas, found.payload)
+}
+
+impl Pipeline {
+    #[inline]
+    pub(super) const fn new(dialect: Dialect, is_detecting: bool) -> Self {
+        Self {
+            state: State::Reading,
+            assembler: Assembler::new(dialect),
+            reports_payloads: false,
+            uses_templates: true,
+            is_recognised: false,
+            is_detecting,
+            has_marker: false,
+            began_with_reply: false,
+            unrecognised: None,
+            script: Script::new(),
+            templates: Templates::new(),
+        }
+    }
+
+    #[inline]
+    fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, json::Error> {
+        // Far more than any payload needs, yet it bounds the memory that one can ask for.
+        let max_deltas = self.assembler.limits.parts.saturating_mul(16).clamp(4096, 1 << 28);
+        Reader::run(frame, &mut self.script, max_deltas, dialect.wire().read)
+    }
+
+    #[inline(never)]
+    fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+        let mut read = self.read_as(self.assembler.dialect, frame);
+        if !self.is_recognised {
+            read = self.check_dialect(frame, read)?;
+        }
+        let Ok(len) = read else { return Ok(read) };
+        if self.script.overflowed {
+            return Err(self.refuse(Refusal::Limit(Limit::Parts)));
+        }
+        let payload = Payload { bytes: frame.data, slots: &self.script.slots };
+        if self.reports_payloads {
+            self.assembler.record_payload(&frame.data[..len]);
+        }
+        if let Err(refusal) = self.assembler.apply(&self.script.deltas, payload) {
+            return Err(self.refuse(refusal));
+        }
+        if self.script.ending != Ending::None || frame.name == b"error" {
+            self.follow_ending(frame, len)?;
+        } else if self.uses_templates && self.is_recognised {
+            self.templates.learn(frame, len, &self.script);
+        }
+        self.script.clear();
+        Ok(Ok(len))
+    }
+
+    /// Until a payload is recognised, each may show that this is another dialect, or no response at all.
+    #[inline(never)]
+    fn check_dialect(
+        &mut self,
+        frame: &Frame<'_>,
+        read: Result<usize, json::Error>,
+    ) -> Result<Result<usize, json::Error>, Halt> {
+        let Ok(len) = read else { return Ok(read) };
+        self.is_recognised = self.script.is_recognised;
+        if self.is_recognised {
+            return Ok(read);
+        }
+        let (dialect, body) = (self.assembler.dialect, &frame.data[..len]);
+        let is_error = matches!(self.script.ending, Ending::Error(_));
+        let mut others = Dialect::ALL.iter().copied().filter(|&other| other != dialect);
+        match others.find(|&other| self.read_as(other, frame).is_ok() && self.script.is_recognised) {
+            Some(other) if self.is_detecting => {
+                (self.assembler.dialect, self.is_recognised) = (other, true);
+                return Ok(read);
+            }
+            Some(other) if !is_error => {
+                let cause = format!("this looks like the {other} dialect, not {dialect}");
+                return Err(self.fail(Error::foreign(cause, body, Some(other))));
+            }
+            _ => {}
+        }
+        let text = lossy(body);
+        let explains = || ["message", "detail"].iter().any(|key| node::member(&text, key).is_some());
+        if !is_error && frame.carrier == Carrier::Body {
+            return Err(self.fail(Error::from_provider(&text, None, None)));
+        } else if self.unrecognised.is_none() {
+            self.unrecognised = Some(Box::new(match frame.carrier == Carrier::Host || explains() {
+                true => Error::from_provider(&text, None, None),
+                false => Error::foreign(format!("no event is of the {dialect} dialect"), body, None),
+            }));
+        }
+        Ok(self.read_as(dialect, frame))
+    }
+
+    #[inline(never)]
+    fn follow_ending(&mut self, frame: &Frame<'_>, len: usize) -> Result<(), Halt> {
+        let description = match self.script.ending {
+            Ending::Error(description) => description,
+            _ if frame.name == b"error" => None,
+            Ending::None => return Ok(()),
+            Ending::Reply => {
+                self.began_with_reply |= self.assembler.payload_count() == 1;
+                return Ok(());
+            }
+            Ending::Marker => {
+                self.has_marker = true;
+                return Ok(());
+            }
+            Ending::Trailer => return if self.has_marker { Err(Halt::Eof) } else { Ok(()) },
+            Ending::Last => {
+                self.has_marker = true;
+                return Err(Halt::Eof);
+            }
+        };
+        let payload = Payload { bytes: frame.data, slots: &self.script.slots };
+        let description = description.map(|slot| payload.raw(slot));
+        let error = Error::from_provider(&lossy(&frame.data[..len]), description.as_deref(), None);
+        Err(self.fail(error))
+    }
+
+    #[cold]
+    fn refuse(&mut self, refusal: Refusal) -> Halt {
+        self.fail(match refusal {
+            Refusal::Limit(limit) => Error::limit(limit, &self.assembler.limits),
+            Refusal::ChoiceIndex => Error::foreign("a choice's index is negative or huge".into(), b"", None),
+        })
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) -> Halt {
+        self.assembler.abort();
+        self.state = State::Failed(error);
+        Halt::Sink
+    }
+
+    /// Ends the stream, one way or the other.
+    #[inline(never)]
+    pub(super) fn halt(&mut self, halt: Halt) {
+        let limit = |limit| Error::limit(limit, &self.assembler.limits);
+        let error = match halt {
+            Halt::Sink => None,
+            Halt::Eof => self.end(),
+            Halt::Done => {
+                self.has_marker |= self.assembler.dialect.wire().end_marker == EndMarker::Done;
+                self.end()
+            }
+            Halt::Provider(report) => Some(Error::from_provider(&report.body, None, report.kind)),
+            Halt::Malformed(malformed) => Some(Error::malformed(*malformed)),
+            Halt::Cut => Some(Error::truncated("the input ends in the middle of an event")),
+            Halt::TooLarge => Some(limit(Limit::PayloadBytes)),
+            Halt::TooDeep => Some(limit(Limit::Depth)),
+        };
+        if let Some(error) = error {
+            self.fail(error);
+        }
+        self.script.clear();
+    }
+
+    /// Returns an error that is still to be reported.
+    fn end(&mut self) -> Option<Error> {
+        if !self.is_recognised && (self.unrecognised.is_some() || !self.has_marker) {
+            return Some(
+                self.unrecognised.take().map_or_else(|| Error::truncated("the body has no events"), |error| *error),
+            );
+        }
+        let is_reply = self.began_with_reply && self.assembler.payload_count() == 1;
+        let expects_marker = self.assembler.dialect.wire().end_marker != EndMarker::None;
+        self.state = match (self.assembler.end(self.has_marker || is_reply, is_reply, expects_marker), self.has_marker)
+        {
+            (true, _) => State::Complete,
+            (false, true) => {
+                State::Failed(Error::truncated("the stream ends in the middle of a call, and gives no reason"))
+            }
+            (false, false) => State::Failed(Error::truncated("the input ends before the response does")),
+        };
+        None
+    }
+}

@@ -1,0 +1,231 @@
+//! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
+
+use super::{
+    Delta, Ending, Head, Index, Read, Reader, Shape, SlotId, Word, Words, members,
+    reader::{is_filled, make_room, unescaped},
+};
+use crate::turn::{Count, ExtraKind, FinishReason, Lane};
+
+impl Reader<'_, '_> {
+    #[inline(always)]
+    pub(crate) fn push(&mut self, delta: Delta) {
+        let deltas = &mut self.script.deltas;
+        if deltas.len() == deltas.capacity() {
+            self.script.overflowed |= make_room(deltas, self.max_deltas);
+        }
+        deltas.push(delta);
+    }
+
+    /// Pushes the delta that `make` makes of `slot`, if there is one.
+    #[inline(always)]
+    pub(crate) fn push_with(&mut self, slot: Option<SlotId>, make: impl FnOnce(SlotId) -> Delta) {
+        if let Some(slot) = slot {
+            self.push(make(slot));
+        }
+    }
+
+    /// The place of the next delta. Keys come in any order, so a delta may have to go before those of its members.
+    #[inline(always)]
+    pub(crate) fn mark(&self) -> usize {
+        self.script.deltas.len()
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, mark: usize, delta: Delta) {
+        self.push(delta);
+        let since = self.since(mark);
+        if since.len() > 1 {
+            since.rotate_right(1);
+        }
+    }
+
+    /// The deltas since `mark`.
+    #[inline]
+    pub(crate) fn since(&mut self, mark: usize) -> &mut [Delta] {
+        self.script.deltas.get_mut(mark..).unwrap_or_default()
+    }
+
+    /// Takes back the deltas since `mark` that `is_wanted` refuses. It also gets their places.
+    #[inline]
+    pub(crate) fn retain(&mut self, mark: usize, is_wanted: impl Fn(usize, &Delta) -> bool) {
+        let deltas = &mut self.script.deltas;
+        let mut len = mark;
+        for place in mark..deltas.len() {
+            if is_wanted(place, &deltas[place]) {
+                deltas[len] = deltas[place];
+                len += 1;
+            }
+        }
+        deltas.truncate(len);
+    }
+
+    #[inline]
+    pub(crate) fn recognise(&mut self) {
+        self.script.is_recognised = true;
+    }
+
+    /// An error outranks any other ending, and the first description of it stays.
+    pub(crate) fn end(&mut self, ending: Ending) {
+        match (self.script.ending, ending) {
+            (Ending::Error(None), Ending::Error(_)) => self.script.ending = ending,
+            (Ending::Error(_), _) => {}
+            _ => self.script.ending = ending,
+        }
+    }
+
+    /// The value of an `error` member. Servers that always send one leave it `null`, `false` or `""`.
+    pub(crate) fn error_value(&mut self) -> Read<Option<SlotId>> {
+        let start = self.value_start();
+        self.cursor.skip()?;
+        let is_error = !matches!(&self.cursor.bytes[start..self.cursor.at], b"null" | b"false" | b"\"\"");
+        Ok(is_error.then(|| self.value_since(start)))
+    }
+
+    /// Reads an `error` member, which fails the stream.
+    pub(crate) fn error(&mut self) -> Read {
+        if let Some(error) = self.error_value()? {
+            self.end(Ending::Error(Some(error)));
+        }
+        Ok(())
+    }
+
+    /// Goes first, since it may be read last.
+    #[inline]
+    pub(crate) fn identity(&mut self, id: Option<SlotId>, model: Option<SlotId>, timestamp: Option<SlotId>) {
+        if id.or(model).or(timestamp).is_some() {
+            self.insert(0, Delta::Identity { id, model, timestamp });
+        }
+    }
+
+    /// A finish reason, looked up in the dialect's `words`.
+    #[inline]
+    pub(crate) fn finish_word(&mut self, words: Words) -> Read<Option<Word>> {
+        let Some(id) = self.text()? else { return Ok(None) };
+        let Some(slot) = self.script.slots.get_mut(id.place()) else { return Ok(None) };
+        let written = unescaped(&self.cursor.bytes[slot.start as usize..slot.end as usize]);
+        let known = words.iter().find(|(known, _)| known.as_bytes() == &*written);
+        // The word was decided on, so it must stay as it is.
+        (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
+        Ok(Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known)))
+    }
+
+    /// Reads a finish reason. One that means failure fails the stream too.
+    #[inline]
+    pub(crate) fn finish(&mut self, words: Words) -> Read {
+        if let Some(word) = self.finish_word(words)? {
+            self.push(Delta::Finish(word));
+            if word.is_failure() {
+                self.end(Ending::Error(None));
+            }
+        }
+        Ok(())
+    }
+
+    /// A choice's index. Zero, which needs no delta, must stay as it is.
+    #[inline]
+    pub(crate) fn choice_index(&mut self) -> Read<Option<Index>> {
+        if self.cursor.peek() == b'0' {
+            return self.cursor.skip().map(|()| Some(Index::Fixed(0)));
+        }
+        Ok(self.integer()?.map(Index::Wire))
+    }
+
+    /// Makes the deltas since `mark` those of the choice at `index`.
+    #[inline]
+    pub(crate) fn set_choice(&mut self, mark: usize, index: Index) {
+        if index != Index::Fixed(0) && self.mark() > mark {
+            self.insert(mark, Delta::Choice(index));
+            self.push(Delta::Choice(Index::Fixed(0)));
+        }
+    }
+
+    /// Gives `index` to the deltas since `mark` that were pushed with `Index::Same`, before it was known.
+    #[inline]
+    pub(crate) fn set_index(&mut self, mark: usize, index: Index) {
+        let pending = self.since(mark).iter_mut().filter_map(Delta::index_mut).filter(|old| **old == Index::Same);
+        pending.for_each(|old| *old = index);
+    }
+
+    /// Gives `index` to the `Open` at `mark`. The deltas after it follow it by `Index::Same`.
+    pub(crate) fn set_opened_index(&mut self, mark: usize, index: Index) {
+        if let Some(Delta::Open { index: unknown, .. }) = self.since(mark).first_mut() {
+            *unknown = index;
+        }
+    }
+
+    /// Reads the input that a tool block holds from its start. `{}` there is a placeholder.
+    pub(crate) fn whole_input(&mut self) -> Read {
+        let text = self.filled_arguments()?;
+        self.push_with(text, |text| Delta::Append { lane: Lane::Call, index: Index::Same, text });
+        Ok(())
+    }
+
+    /// Reads `{"id": …, "function": {"name": …, "arguments": …}}`.
+    #[inline]
+    pub(crate) fn function_call(&mut self) -> Read<(Head, Option<SlotId>)> {
+        let (r, mut head, mut arguments) = (self, Head::default(), None);
+        members!(r, {
+            "id" => head.id = r.text()?,
+            "function" => members!(r, { "name" => head.name = r.text()?, "arguments" => arguments = r.arguments()?, })?,
+        })?;
+        Ok((head, arguments))
+    }
+
+    /// Reads a string into the text of a part.
+    #[inline]
+    pub(crate) fn append(&mut self, lane: Lane, index: Index) -> Read {
+        self.text().map(|text| self.push_with(text, |text| Delta::Append { lane, index, text }))
+    }
+
+    /// Keeps the current member on the part at `Index::Same`, unless it is null or empty.
+    pub(crate) fn keep(&mut self, lane: Lane) -> Read {
+        self.member().map(|json| self.push_with(json, |json| Delta::Keep { lane, index: Index::Same, json }))
+    }
+
+    /// Keeps the object that was just read on the part at `Index::Same`.
+    pub(crate) fn keep_since(&mut self, start: usize, lane: Lane) {
+        if self.cursor.bytes.get(start) == Some(&b'{') {
+            let json = self.value_since(start);
+            self.push(Delta::Keep { lane, index: Index::Same, json });
+        }
+    }
+
+    /// Reads one citation, or a list of them, on the text at `about`.
+    pub(crate) fn citations(&mut self, about: Option<Index>) -> Read {
+        let kind = ExtraKind::Citations;
+        self.each(|r, _| {
+            r.raw().map(|json| r.push_with(json, |json| Delta::Extra { kind, about, json, is_cumulative: false }))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, count: Count) -> Read {
+        self.integer().map(|slot| self.push_with(slot, |slot| Delta::Count(count, slot)))
+    }
+
+    /// Reads a usage object, whose counts `read` finds, and keeps it.
+    #[inline]
+    pub(crate) fn usage(&mut self, is_partial: bool, read: impl FnOnce(&mut Self) -> Read) -> Read {
+        let start = self.value_start();
+        read(self)?;
+        if let object @ [b'{', ..] = &self.cursor.bytes[start..self.cursor.at] {
+            if is_filled(object) {
+                let json = self.value_since(start);
+                self.push(Delta::Usage { json, is_partial });
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn extra(&mut self, kind: ExtraKind) -> Read {
+        self.raw()
+            .map(|json| self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: false }))
+    }
+
+    /// An extra that servers repeat in every payload.
+    pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) -> Read {
+        self.raw()
+            .map(|json| self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true }))
+    }
+}

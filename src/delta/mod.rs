@@ -1,0 +1,341 @@
+//! What a payload says, in no dialect's words.
+//!
+//! A dialect reads a payload into a [`Script`]: deltas, and the slots of the payload that they point at. A delta
+//! never holds text, so the same deltas serve any payload that differs only inside its slots. That is all that the
+//! template needs to know.
+
+mod emit;
+mod reader;
+
+use alloc::{borrow::Cow, vec::Vec};
+use core::num::NonZeroU32;
+
+pub(crate) use reader::{Read, Reader, is_filled, members};
+
+use crate::{
+    buffer::reset,
+    json::string::{lossy, unescape},
+    turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
+};
+
+/// A longer payload never becomes a template, so its unread values need no slots.
+pub(crate) const MAX_TEMPLATE_BYTES: usize = 1024;
+
+/// A place in a payload, and what else could stand there without changing the deltas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    /// The value of a `Shape::Integer`.
+    pub(crate) value: i64,
+    pub(crate) shape: Shape,
+    /// How many containers are open around it.
+    pub(crate) depth: u8,
+    /// Whether a delta may need its bytes.
+    pub(crate) is_needed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// The content of a string that is not empty.
+    String,
+    /// A number.
+    Integer,
+    /// A value other than `null`, `""`, `[]` and `{}`.
+    Filled,
+    /// A value that was not looked at.
+    Any,
+    /// These very bytes, but for the slots inside them.
+    Span,
+    /// As `Span`, for a key and its value.
+    Member,
+}
+
+/// A slot's place in [`Script::slots`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SlotId(NonZeroU32);
+
+impl SlotId {
+    #[inline(always)]
+    fn new(place: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(place as u32))
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// Which part of the current choice a delta is for. Each lane counts apart, but calls and other blocks together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Index {
+    /// The integer in this slot.
+    Wire(SlotId),
+    /// A number that the reader chose.
+    Fixed(i32),
+    /// The item whose id is in this slot.
+    Named(SlotId),
+    /// The part that the last `Open` or `Entry` of this payload chose.
+    Same,
+    /// The last part of its lane.
+    Latest,
+    /// The choice's last part, if it is open and of this lane; else a new one.
+    Adjacent,
+    /// A new part.
+    New,
+}
+
+impl Index {
+    /// For an index that servers may leave out.
+    pub(crate) fn wire_or_latest(index: Option<SlotId>) -> Self {
+        index.map_or(Self::Latest, Self::Wire)
+    }
+}
+
+/// Which call this is, as far as one payload says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Head {
+    pub(crate) id: Option<SlotId>,
+    pub(crate) name: Option<SlotId>,
+    pub(crate) namespace: Option<SlotId>,
+    pub(crate) kind: CallKind,
+}
+
+/// Why a part is being opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Opening {
+    /// It begins here.
+    Start,
+    /// It may have begun earlier, and this is its final form.
+    Done,
+    /// It is listed in the final summary, where its position need not be its index.
+    Summary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Closing {
+    /// No more will come, though an empty call may have been cut short.
+    Stop,
+    /// It is whole, even if empty.
+    Whole,
+    /// The provider says that it was cut short.
+    Cut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Delta {
+    /// Adds to a part's text or arguments, and opens the part if need be.
+    Append {
+        lane: Lane,
+        index: Index,
+        text: SlotId,
+    },
+    /// As `Append`, unless something was streamed before this payload.
+    Fallback {
+        lane: Lane,
+        index: Index,
+        text: SlotId,
+    },
+    /// Opens a part if need be, and adds nothing.
+    Touch {
+        lane: Lane,
+        index: Index,
+    },
+    /// The deltas that follow are for this choice. Each payload begins at choice 0.
+    Choice(Index),
+    /// What tells this response from others. The first value of each wins.
+    Identity {
+        id: Option<SlotId>,
+        model: Option<SlotId>,
+        timestamp: Option<SlotId>,
+    },
+    /// A block or item begins, or is stated again. `item` is an id that later deltas may name it by.
+    Open {
+        lane: Lane,
+        index: Index,
+        opening: Opening,
+        head: Head,
+        item: Option<SlotId>,
+    },
+    /// A chat tool-call entry, which the rules assign to a call. A listed one comes from a whole message.
+    Entry {
+        index: Index,
+        head: Head,
+        arguments: Option<SlotId>,
+        is_listed: bool,
+    },
+    /// The next piece of a snapshot.
+    Piece(SlotId),
+    /// The pieces since the last snapshot are all of this part's text.
+    Snapshot {
+        lane: Lane,
+        index: Index,
+    },
+    /// Sets the argument at a JSON path in the latest call.
+    SetPath {
+        path: SlotId,
+        value: PathValue,
+        continues: bool,
+    },
+    Close {
+        lane: Lane,
+        index: Index,
+        closing: Closing,
+    },
+    /// Keeps an object in place of what the part kept, or a member beside it.
+    Keep {
+        lane: Lane,
+        index: Index,
+        json: SlotId,
+    },
+    /// Keeps a member of the message itself.
+    KeepOnMessage(SlotId),
+    /// `about` is the index of a text part. A `cumulative` extra is left out when it says nothing new.
+    Extra {
+        kind: ExtraKind,
+        about: Option<Index>,
+        json: SlotId,
+        is_cumulative: bool,
+    },
+    Finish(Word),
+    /// The usage object or, if `is_partial`, an object or a member to add to it.
+    Usage {
+        json: SlotId,
+        is_partial: bool,
+    },
+    Count(Count, SlotId),
+    Quirk(Quirk),
+    KeepAlive,
+}
+
+impl Delta {
+    fn index_mut(&mut self) -> Option<&mut Index> {
+        match self {
+            Self::Append { index, .. }
+            | Self::Fallback { index, .. }
+            | Self::Open { index, .. }
+            | Self::Snapshot { index, .. }
+            | Self::Close { index, .. }
+            | Self::Keep { index, .. } => Some(index),
+            Self::Extra { about, .. } => about.as_mut(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn start(lane: Lane, index: Index, head: Head) -> Self {
+        Self::Open { lane, index, opening: Opening::Start, head, item: None }
+    }
+}
+
+/// A dialect's finish reasons, and what they mean.
+pub(crate) type Words = &'static [(&'static str, FinishReason)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Word {
+    Known(&'static (&'static str, FinishReason)),
+    Unknown(SlotId, FinishReason),
+}
+
+impl Word {
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Known((_, FinishReason::Failed)))
+    }
+
+    pub(crate) fn is(self, word: &str) -> bool {
+        matches!(self, Self::Known((known, _)) if *known == word)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PathValue {
+    /// More of a string.
+    String(Option<SlotId>),
+    Scalar(SlotId),
+    Null,
+    /// An entry that only says whether a string continues.
+    Missing,
+}
+
+/// What a payload says about the end of the stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ending {
+    #[default]
+    None,
+    /// It is the end marker, and nothing follows.
+    Last,
+    /// It is the end marker, and a trailer follows.
+    Marker,
+    /// Nothing follows, if the marker has come.
+    Trailer,
+    /// It is a whole reply, if it is the only payload.
+    Reply,
+    /// It reports an error, which this slot describes.
+    Error(Option<SlotId>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Script {
+    pub(crate) deltas: Vec<Delta>,
+    pub(crate) slots: Vec<Slot>,
+    /// Whether the payload holds anything that is particular to the dialect.
+    pub(crate) is_recognised: bool,
+    pub(crate) ending: Ending,
+    /// Whether the payload asks for more deltas than are allowed.
+    pub(crate) overflowed: bool,
+}
+
+impl Script {
+    pub(crate) const fn new() -> Self {
+        Self { deltas: Vec::new(), slots: Vec::new(), is_recognised: false, ending: Ending::None, overflowed: false }
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        reset(&mut self.deltas);
+        reset(&mut self.slots);
+        (self.is_recognised, self.ending, self.overflowed) = (false, Ending::None, false);
+    }
+}
+
+/// A payload's bytes, with the slots that give deltas their meaning.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Payload<'a> {
+    /// They start with the payload, and may go on past it.
+    pub(crate) bytes: &'a [u8],
+    pub(crate) slots: &'a [Slot],
+}
+
+impl<'a> Payload<'a> {
+    #[inline(always)]
+    pub(crate) fn slot(&self, id: SlotId) -> &'a Slot {
+        &self.slots[id.place()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(&self, id: SlotId) -> &'a [u8] {
+        let slot = self.slot(id);
+        &self.bytes[slot.start as usize..slot.end as usize]
+    }
+
+    /// The slot as it is written.
+    #[inline]
+    pub(crate) fn raw(&self, id: SlotId) -> Cow<'a, str> {
+        lossy(self.bytes(id))
+    }
+
+    /// What the slot stands for as the content of a string.
+    pub(crate) fn unescaped(&self, id: SlotId) -> Cow<'a, str> {
+        unescape(self.bytes(id))
+    }
+
+    /// What a string stands for, an object of a lone member, or anything else as it is written.
+    #[inline]
+    pub(crate) fn text(&self, id: SlotId) -> Cow<'a, str> {
+        match self.slot(id).shape {
+            Shape::String => self.unescaped(id),
+            Shape::Member => ["{", &self.raw(id), "}"].concat().into(),
+            _ => self.raw(id),
+        }
+    }
+}

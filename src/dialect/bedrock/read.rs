@@ -1,0 +1,155 @@
+//! Reads a frame's payload, a whole reply or an error body.
+
+use crate::{
+    delta::{Closing, Delta, Ending, Head, Index, Read, Reader, Words, members},
+    turn::{Count, FinishReason::*, Lane, Quirk},
+};
+
+const WORDS: Words = &[
+    ("end_turn", Stop),
+    ("tool_use", ToolCalls),
+    ("stop_sequence", Stop),
+    ("max_tokens", TokenLimit),
+    ("model_context_window_exceeded", TokenLimit),
+    ("guardrail_intervened", Filtered),
+    ("content_filtered", Filtered),
+    ("malformed_tool_use", MalformedCall),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    MessageStart,
+    BlockStart,
+    BlockDelta,
+    BlockStop,
+    MessageStop,
+    Metadata,
+}
+
+impl Event {
+    fn named(name: &[u8]) -> Option<Self> {
+        Some(match name {
+            b"contentBlockDelta" => Self::BlockDelta,
+            b"contentBlockStart" => Self::BlockStart,
+            b"contentBlockStop" => Self::BlockStop,
+            b"messageStart" => Self::MessageStart,
+            b"messageStop" => Self::MessageStop,
+            b"metadata" => Self::Metadata,
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn payload(r: &mut Reader) -> Read {
+    if let Some(kind) = Event::named(r.event_name) {
+        return event(r, kind);
+    }
+    // A whole reply, or an event under its name, as the AWS SDKs present it.
+    r.object(|r, key| match (key, Event::named(key)) {
+        (_, Some(kind)) => event(r, kind),
+        (b"output", _) => members!(r, {
+            "message" => {
+                r.recognise();
+                r.end(Ending::Last);
+                members!(r, { "content" => r.each(|r, position| block(r, Index::Fixed(position)))?, })?;
+            },
+        }),
+        (b"stopReason", _) => r.finish(WORDS),
+        (b"usage", _) => usage(r),
+        _ if key == b"error" || key.ends_with(b"Exception") => r.error(),
+        _ => r.ignore(),
+    })
+}
+
+fn event(r: &mut Reader, kind: Event) -> Read {
+    let (mark, mut index) = (r.mark(), None);
+    members!(r, {
+        "contentBlockIndex" => index = r.integer()?,
+        "delta" if kind == Event::BlockDelta => block_delta(r)?,
+        "start" if kind == Event::BlockStart => block(r, Index::Same)?,
+        "stopReason" => r.finish(WORDS)?,
+        "usage" => usage(r)?,
+    })?;
+    let index = Index::wire_or_latest(index);
+    match kind {
+        Event::MessageStart => {}
+        Event::BlockStart => r.set_opened_index(mark, index),
+        Event::BlockDelta => r.set_index(mark, index),
+        Event::BlockStop => r.push(Delta::Close { lane: Lane::Call, index, closing: Closing::Stop }),
+        Event::MessageStop => r.end(Ending::Marker),
+        Event::Metadata => r.end(Ending::Trailer),
+    }
+    // Other providers' error bodies have a `metadata` too.
+    if kind != Event::Metadata {
+        r.recognise();
+    }
+    Ok(())
+}
+
+/// A whole block, or the start of one, which has the same shape.
+fn block(r: &mut Reader, index: Index) -> Read {
+    let (mark, start, mut head, mut lane) = (r.mark(), r.value_start(), Head::default(), None);
+    members!(r, {
+        "text" => r.append(*lane.insert(Lane::Text), Index::Same)?,
+        "citationsContent" => {
+            lane = Some(Lane::Text);
+            members!(r, {
+                "content" => r.each(|r, _| members!(r, { "text" => r.append(Lane::Text, Index::Same)?, }))?,
+                "citations" => r.citations(Some(Index::Same))?,
+            })?;
+        },
+        "reasoningContent" => reasoning(r).map(|()| lane = Some(Lane::Reasoning))?,
+        "toolUse" => {
+            lane = Some(Lane::Call);
+            members!(r, {
+                "toolUseId" => head.id = r.text()?,
+                "name" => head.name = r.text()?,
+                "input" => r.whole_input()?,
+                "type" => if *r.word()? == *b"server_tool_use" {
+                    lane = Some(Lane::Other);
+                },
+            })?;
+        },
+        _ => r.pass().map(|()| lane = lane.or(Some(Lane::Other)))?,
+    })?;
+    let Some(lane) = lane else { return Ok(()) };
+    if lane == Lane::Other {
+        r.retain(mark, |_, _| false);
+        r.keep_since(start, lane);
+    }
+    r.insert(mark, Delta::start(lane, index, head));
+    Ok(())
+}
+
+fn block_delta(r: &mut Reader) -> Read {
+    members!(r, {
+        "text" => r.append(Lane::Text, Index::Same)?,
+        "toolUse" => members!(r, { "input" => r.append(Lane::Call, Index::Same)?, })?,
+        "reasoningContent" => reasoning(r)?,
+        "citation" => r.citations(Some(Index::Same))?,
+        "toolResult" => r.keep(Lane::Other)?,
+        _ => {
+            r.push(Delta::Quirk(Quirk::UnknownDelta));
+            r.keep(Lane::Other)?;
+        },
+    })
+}
+
+fn reasoning(r: &mut Reader) -> Read {
+    members!(r, {
+        "text" => r.append(Lane::Reasoning, Index::Same)?,
+        "signature" | "redactedContent" => r.keep(Lane::Reasoning)?,
+        "reasoningText" => reasoning(r)?,
+    })
+}
+
+fn usage(r: &mut Reader) -> Read {
+    r.usage(false, |r| {
+        members!(r, {
+            "inputTokens" => r.count(Count::Input)?,
+            "outputTokens" => r.count(Count::Output)?,
+            "cacheReadInputTokens" => r.count(Count::CacheRead)?,
+            "cacheWriteInputTokens" => r.count(Count::CacheWrite)?,
+        })
+    })
+}

@@ -1,0 +1,77 @@
+//! Writes messages and tools.
+
+use alloc::vec::Vec;
+
+use crate::{
+    dialect::write::{Call, Offer, Unsupported, citations_by_part, each_answer, joined, message_of, whole_input},
+    json::node::{self, Node, Object, object},
+    request::{Answer, Function, ToolChoice},
+    turn::{Choice, Lane, Part},
+};
+
+pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
+    let mut citations = citations_by_part(choice);
+    let blocks = choice.parts().map(|part| block(part, citations.remove(&Some(part.number))).into());
+    message_of("assistant", "content", blocks.collect())
+}
+
+fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
+    if let Some(call) = Call::of(part) {
+        return object! { "toolUse": object! { "toolUseId": call.id, "name": call.name, "input": Node::Raw(call.arguments) } };
+    }
+    let text = object! { "text": &*part.text };
+    match (part.lane, citations, joined(part, "redactedContent")) {
+        (Lane::Other, ..) => other_block(part),
+        (Lane::Reasoning, _, Some(redacted)) => object! { "reasoningContent": object! { "redactedContent": redacted } },
+        (Lane::Reasoning, ..) => {
+            object! { "reasoningContent": object! { "reasoningText": text.with_some("signature", joined(part, "signature")) } }
+        }
+        (_, Some(citations), _) => {
+            object! { "citationsContent": object! { "content": Node::array([text]), "citations": Node::Array(citations) } }
+        }
+        _ => text,
+    }
+}
+
+/// A block that the provider made. It has one key; its start and its deltas each kept a value of that key.
+fn other_block(part: &Part) -> Object<'_> {
+    let kept = part.kept.as_str();
+    let Some((key, _)) = node::members(kept).next().filter(|(_, first)| first.starts_with(['{', '['])) else {
+        return part.kept.object();
+    };
+    let values = || node::values_of(kept, &key);
+    let mut body = Object::merged(values().flat_map(node::members));
+    if key == "toolUse" && !values().any(|value| node::member(value, "input").is_some()) {
+        body = body.with("input", whole_input(part).unwrap_or(Node::Raw("{}")));
+    }
+    let body = body.with_any("content", values().flat_map(node::elements).map(Node::Raw));
+    part.kept.object().with(key, body)
+}
+
+pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
+    let results = each_answer(answers, |Answer { call, is_failure, output, .. }| {
+        let content = match output.json_starting('{') {
+            Some(json) => object! { "json": Node::Raw(json) },
+            None => object! { "text": output.as_str() },
+        };
+        let result = object! { "toolUseId": &*call.head.id, "content": Node::array([content]) };
+        object! { "toolResult": result.with_some("status", is_failure.then_some("error")) }
+    });
+    message_of("user", "content", results)
+}
+
+pub(super) fn tools<'a>(offer: &Offer<'a>) -> Result<Object<'a>, Unsupported> {
+    offer.expect_parallel()?;
+    let tool = |f: &'a Function| {
+        let spec = object! { "name": &*f.name, "inputSchema": object! { "json": Node::Raw(&f.schema) } };
+        object! { "toolSpec": spec.with_some("description", f.description()).with_some("strict", f.is_strict.then_some(true)) }
+    };
+    let choice = match offer.choice {
+        None => None,
+        Some(ToolChoice::Auto) => Some(object! { "auto": object! {} }),
+        Some(ToolChoice::None) => return Err(Unsupported("a tool choice of none")),
+        Some(ToolChoice::Required) => Some(object! { "any": object! {} }),
+        Some(ToolChoice::Function(name)) => Some(object! { "tool": object! { "name": &**name } }),
+    };
+    Ok(object! { "toolConfig": object! { "tools": offer.definitions(tool) }.with_some("toolChoice", choice) })
+}

@@ -1,0 +1,218 @@
+//! Reads an event, a whole response or an error body.
+
+use crate::{
+    delta::{Closing, Delta, Ending, Head, Index, Opening, Read, Reader, Word, Words, members},
+    turn::{CallKind, Count, ExtraKind, FinishReason, FinishReason::*, Lane},
+};
+
+const INCOMPLETE: (&str, FinishReason) = ("incomplete", Other);
+const WORDS: Words = &[
+    ("completed", Stop),
+    ("max_output_tokens", TokenLimit),
+    ("max_tokens", TokenLimit),
+    ("content_filter", Filtered),
+    ("failed", Failed),
+    INCOMPLETE,
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    Created,
+    Ended,
+    Item(Opening),
+    Fragment(Lane),
+    TextDone,
+    ArgumentsDone,
+    Annotation,
+    Other,
+}
+
+pub(super) fn payload(r: &mut Reader) -> Read {
+    let tag = r.tag();
+    let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
+    r.recognise();
+    let kind = match name {
+        b"output_text.delta" => Event::Fragment(Lane::Text),
+        b"refusal.delta" => Event::Fragment(Lane::Refusal),
+        b"reasoning_summary_text.delta" | b"reasoning_text.delta" | b"reasoning.delta" => {
+            Event::Fragment(Lane::Reasoning)
+        }
+        b"function_call_arguments.delta" | b"custom_tool_call_input.delta" => Event::Fragment(Lane::Call),
+        b"output_text.done" => Event::TextDone,
+        b"function_call_arguments.done" | b"custom_tool_call_input.done" => Event::ArgumentsDone,
+        b"output_text.annotation.added" => Event::Annotation,
+        b"output_item.added" => Event::Item(Opening::Start),
+        b"output_item.done" => Event::Item(Opening::Done),
+        b"created" => Event::Created,
+        b"completed" | b"incomplete" | b"failed" | b"done" => Event::Ended,
+        _ => Event::Other,
+    };
+    match name {
+        // In case the response itself has no status.
+        b"incomplete" => r.push(Delta::Finish(Word::Known(&INCOMPLETE))),
+        b"failed" => r.end(Ending::Error(None)),
+        _ => {}
+    }
+    event(r, kind)
+}
+
+fn untyped(r: &mut Reader, tag: &[u8]) -> Read {
+    match tag {
+        b"" | b"response" => return response(r, None),
+        b"error" => r.end(Ending::Error(None)),
+        b"keepalive" | b"ping" => r.push(Delta::KeepAlive),
+        _ => {}
+    }
+    event(r, Event::Other)
+}
+
+fn event(r: &mut Reader, kind: Event) -> Read {
+    let (mark, mut output_index, mut item_id, mut text) = (r.mark(), None, None, None);
+    members!(r, {
+        "type" => r.pass()?,
+        "output_index" => output_index = r.integer()?,
+        "item_id" => item_id = r.text()?,
+        "delta" if matches!(kind, Event::Fragment(_)) => text = r.text()?,
+        "logprobs" if matches!(kind, Event::Fragment(_)) => r.extra(ExtraKind::Logprobs)?,
+        "text" if kind == Event::TextDone => text = r.text()?,
+        "arguments" | "input" if kind == Event::ArgumentsDone => text = r.arguments()?,
+        "annotation" if kind == Event::Annotation => r.extra(ExtraKind::Annotations)?,
+        "item" => match kind {
+            Event::Item(opening) => item(r, opening, Index::Latest, false)?,
+            _ => r.ignore()?,
+        },
+        "response" if matches!(kind, Event::Created | Event::Ended) => response(r, Some(kind))?,
+        "error" => r.error()?,
+    })?;
+    if output_index.is_some() {
+        r.release(item_id);
+    }
+    let index = output_index.map(Index::Wire).or(item_id.map(Index::Named)).unwrap_or(Index::Latest);
+    match (kind, text) {
+        (Event::Fragment(lane), Some(text)) => r.insert(mark, Delta::Append { lane, index, text }),
+        (Event::TextDone, Some(text)) => r.push(Delta::Fallback { lane: Lane::Text, index, text }),
+        (Event::ArgumentsDone, Some(text)) => {
+            r.push(Delta::Piece(text));
+            r.push(Delta::Snapshot { lane: Lane::Call, index });
+        }
+        (Event::Item(_), _) => r.set_opened_index(mark, index),
+        (Event::Ended, _) => r.end(Ending::Last),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The response `within` an event, or a whole reply.
+fn response(r: &mut Reader, within: Option<Event>) -> Read {
+    let is_final = within != Some(Event::Created);
+    let (mut id, mut model, mut created, mut status, mut reason) = (None, None, None, None, None);
+    members!(r, {
+        "id" => id = r.text()?,
+        "model" => model = r.text()?,
+        "type" => r.pass()?,
+        "created_at" => created = r.raw()?,
+        "error" => r.error()?,
+        "status" if is_final => status = r.finish_word(WORDS)?,
+        "incomplete_details" if is_final => members!(r, { "reason" => reason = r.finish_word(WORDS)?, })?,
+        "output" if is_final && r.peek() == b'[' => {
+            r.recognise();
+            r.end(Ending::Last);
+            r.each(|r, position| item(r, Opening::Summary, Index::Fixed(position), within.is_none()))?;
+        },
+        "output" => r.pass()?,
+        "usage" if is_final => usage(r)?,
+    })?;
+    r.identity(id, model, created);
+    if status.is_some_and(Word::is_failure) {
+        r.end(Ending::Error(None));
+    }
+    if let Some(word) = reason.or(status) {
+        r.push(Delta::Finish(word));
+    }
+    Ok(())
+}
+
+fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) -> Read {
+    if r.peek() != b'{' {
+        return r.pass();
+    }
+    let (mut lane, kind) = match &*r.tag() {
+        b"message" => (Lane::Text, CallKind::Function),
+        b"reasoning" => (Lane::Reasoning, CallKind::Function),
+        b"function_call" => (Lane::Call, CallKind::Function),
+        b"custom_tool_call" => (Lane::Call, CallKind::FreeText),
+        b"shell_call" | b"local_shell_call" | b"apply_patch_call" | b"computer_call" | b"tool_search_call" => {
+            (Lane::Call, CallKind::BuiltIn)
+        }
+        _ => (Lane::Other, CallKind::Function),
+    };
+    let (is_done, is_built_in) = (opening != Opening::Start, kind == CallKind::BuiltIn);
+    let (mark, start) = (r.mark(), r.value_start());
+    let (mut head, mut id, mut arguments, mut is_cut, mut is_hosted) =
+        (Head { kind, ..Head::default() }, None, None, false, false);
+    members!(r, {
+        "type" if is_built_in => head.name = r.text()?,
+        "type" => r.pass()?,
+        "id" => id = r.text()?,
+        "call_id" if lane == Lane::Call => head.id = r.text()?,
+        "name" if lane == Lane::Call && !is_built_in => head.name = r.text()?,
+        "namespace" => head.namespace = r.text()?,
+        "status" => is_cut = *r.word()? == *b"incomplete",
+        "arguments" | "input" | "action" | "operation" if lane == Lane::Call => arguments = r.arguments()?.or(arguments),
+        "actions" if is_built_in => arguments = r.member()?.or(arguments),
+        "execution" => is_hosted |= *r.word()? == *b"server",
+        "environment" => {
+            is_hosted |= !matches!(&*r.tag(), b"local" | b"");
+            r.pass()?;
+        },
+        "content" | "summary" if is_done && matches!(lane, Lane::Text | Lane::Reasoning) => content(r, lane, is_reply)?,
+    })?;
+    if is_built_in && is_hosted {
+        lane = Lane::Other;
+    }
+    r.insert(mark, Delta::Open { lane, index, opening, head, item: id });
+    // Until it is done, a built-in call holds placeholders.
+    if lane == Lane::Call && (is_done || !is_built_in) {
+        r.push_with(arguments, Delta::Piece);
+    }
+    r.push(Delta::Snapshot { lane, index: Index::Same });
+    r.keep_since(start, lane);
+    if is_done {
+        r.push(Delta::Close { lane, index: Index::Same, closing: if is_cut { Closing::Cut } else { Closing::Stop } });
+    }
+    Ok(())
+}
+
+/// In a stream, annotations and logprobs have come as events.
+fn content(r: &mut Reader, lane: Lane, is_reply: bool) -> Read {
+    let piece = |r: &mut Reader| r.text().map(|text| r.push_with(text, Delta::Piece));
+    if r.peek() == b'"' {
+        return piece(r);
+    }
+    r.each(|r, _| {
+        members!(r, {
+            "text" => piece(r)?,
+            "refusal" if lane == Lane::Text => {
+                let text = r.text()?;
+                r.push_with(text, |text| Delta::Fallback { lane: Lane::Refusal, index: Index::Fixed(0), text });
+            },
+            "annotations" if is_reply => r.each(|r, _| r.extra(ExtraKind::Annotations))?,
+            "logprobs" if is_reply => r.extra(ExtraKind::Logprobs)?,
+        })
+    })
+}
+
+fn usage(r: &mut Reader) -> Read {
+    r.usage(false, |r| {
+        members!(r, {
+            "input_tokens" => r.count(Count::Input)?,
+            "output_tokens" => r.count(Count::Output)?,
+            "total_tokens" => r.count(Count::Total)?,
+            "input_tokens_details" => members!(r, {
+                "cached_tokens" => r.count(Count::CacheRead)?,
+                "cache_write_tokens" => r.count(Count::CacheWrite)?,
+            })?,
+            "output_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning)?, })?,
+        })
+    })
+}

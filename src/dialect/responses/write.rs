@@ -1,0 +1,90 @@
+//! Writes input items and tools.
+
+use alloc::vec::Vec;
+
+use crate::{
+    dialect::write::{Call, Offer, Unsupported, declaration, each_answer},
+    json::node::{Node, Object, object},
+    request::{Answer, Function},
+    turn::{CallKind, Choice, Lane, Part},
+};
+
+pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
+    choice.parts.iter().filter_map(item).collect()
+}
+
+fn item(part: &Part) -> Option<Node<'_>> {
+    if let Some(call) = Call::of(part) {
+        let item = part.kept.object().with("call_id", call.id);
+        return Some(Node::from(match call.data.head.kind {
+            CallKind::Function => {
+                item.with("type", "function_call").with("name", call.name).with("arguments", call.arguments)
+            }
+            CallKind::FreeText => {
+                item.with("type", "custom_tool_call").with("name", call.name).with("input", call.arguments)
+            }
+            CallKind::BuiltIn => item,
+        }));
+    }
+    match part.lane {
+        // Its text never reached an item.
+        Lane::Text if !part.is_closed => {
+            (!part.text.is_empty()).then(|| object! { "role": "assistant", "content": &*part.text }.into())
+        }
+        _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
+    }
+}
+
+pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
+    let mut notes = Vec::new();
+    let mut items = each_answer(answers, |answer| {
+        let (item, holds_output) = output_item(&answer);
+        if !holds_output {
+            notes.push(object! { "role": "user", "content": answer.output.as_str() }.into());
+        }
+        item.with("call_id", &*answer.call.head.id)
+            .with_some("caller", answer.part.kept.member("caller").map(Node::Raw))
+    });
+    items.append(&mut notes);
+    items
+}
+
+/// The item that answers a call, and whether it has a place for this output. If not, a message has to carry it.
+fn output_item<'a>(answer: &Answer<'a>) -> (Object<'a>, bool) {
+    let Answer { call, is_failure, output, .. } = *answer;
+    let text = output.as_str();
+    let (list, fields) = (output.json_starting('[').map(Node::Raw), output.json_starting('{').map(Node::Raw));
+    let item = match (call.head.kind, &*call.head.name) {
+        (CallKind::Function, _) => object! { "type": "function_call_output", "output": text },
+        (CallKind::FreeText, _) => object! { "type": "custom_tool_call_output", "output": text },
+        (_, "local_shell_call") => object! { "type": "local_shell_call_output", "id": &*call.head.id, "output": text },
+        (_, "apply_patch_call") => {
+            let status = if is_failure { "failed" } else { "completed" };
+            object! { "type": "apply_patch_call_output", "status": status, "output": text }
+        }
+        (_, "shell_call") => {
+            let (stdout, stderr, code) = if is_failure { ("", text, "1") } else { (text, "", "0") };
+            let outcome = object! { "type": "exit", "exit_code": Node::Raw(code) };
+            let run = object! { "stdout": stdout, "stderr": stderr, "outcome": outcome };
+            object! { "type": "shell_call_output", "output": list.unwrap_or_else(|| Node::array([run])) }
+        }
+        (_, "tool_search_call") => {
+            let item = object! { "type": "tool_search_output", "execution": "client", "tools": Node::Raw("[]") };
+            return (item.with_some("tools", list.clone()), list.is_some());
+        }
+        _ => {
+            let screenshot =
+                object! { "type": "computer_screenshot" }.with_some("image_url", (!is_failure).then_some(text));
+            let item = object! { "type": "computer_call_output", "output": fields.unwrap_or(screenshot.into()) };
+            return (item.with_some("status", is_failure.then_some("incomplete")), !is_failure);
+        }
+    };
+    (item, true)
+}
+
+pub(super) fn tools<'a>(offer: &Offer<'a>) -> Result<Object<'a>, Unsupported> {
+    // `strict` is always written, since this API's default is true.
+    let tool =
+        |f: &'a Function| object! { "type": "function" }.and(declaration(f, "parameters")).with("strict", f.is_strict);
+    Ok(offer.openai_fields(tool, |name| object! { "type": "function", "name": name }))
+}

@@ -1,0 +1,147 @@
+//! What a decoder reports while a response streams.
+
+use alloc::borrow::{Cow, ToOwned};
+
+use crate::turn::{BrokenCall, CallKind, ExtraKind, Finish, ToolCall, Usage};
+
+/// Something that happened in a response. It borrows the decoder's buffers; see [`into_owned`](Self::into_owned).
+///
+/// `choice` is a [choice's index](crate::Choice::index) and `part` a [part's number](crate::Part::number).
+/// The events are the same however the input is chunked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The response began. It comes once, before any content.
+    #[non_exhaustive]
+    Start {
+        /// The provider's id for the response.
+        id: Option<Cow<'a, str>>,
+        /// The model that answers.
+        model: Option<Cow<'a, str>>,
+    },
+    /// More text for the user.
+    #[non_exhaustive]
+    Text {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
+        /// What is new.
+        text: Cow<'a, str>,
+    },
+    /// More reasoning.
+    #[non_exhaustive]
+    Reasoning {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
+        /// What is new.
+        text: Cow<'a, str>,
+    },
+    /// More of a refusal.
+    #[non_exhaustive]
+    Refusal {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
+        /// What is new.
+        text: Cow<'a, str>,
+    },
+    /// A call began. It comes once, as soon as the call has a name, and is a preview: a quirk can change the id
+    /// or the name later.
+    #[non_exhaustive]
+    ToolCallStart {
+        /// The choice.
+        choice: u32,
+        /// The part, which ties the call's events together.
+        part: u32,
+        /// The call's id.
+        id: Cow<'a, str>,
+        /// The tool's name.
+        name: Cow<'a, str>,
+        /// The kind of tool.
+        kind: CallKind,
+    },
+    /// More of a call's arguments. It is a preview: never run a call from its fragments.
+    #[non_exhaustive]
+    ToolCallFragment {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
+        /// What is new.
+        text: Cow<'a, str>,
+    },
+    /// A call ended. It comes once, and is the truth.
+    #[non_exhaustive]
+    ToolCallEnd {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
+        /// The whole call, and whether it may run.
+        call: Result<ToolCall, BrokenCall>,
+    },
+    /// Logprobs, citations, audio and the like.
+    #[non_exhaustive]
+    Extra {
+        /// The choice.
+        choice: u32,
+        /// The part that it is about, where the dialect says.
+        part: Option<u32>,
+        /// What it holds.
+        kind: ExtraKind,
+        /// The JSON text, as it came.
+        json: Cow<'a, str>,
+    },
+    /// Why a choice stopped. It comes once, at the end of the stream, since a server may send more after a reason.
+    #[non_exhaustive]
+    Finish {
+        /// The choice.
+        choice: u32,
+        /// The reason.
+        finish: Cow<'a, Finish>,
+    },
+    /// The final token counts. They come once, last.
+    #[non_exhaustive]
+    Usage {
+        /// The counts.
+        usage: Cow<'a, Usage>,
+    },
+    /// A comment or a ping: the server is still there.
+    KeepAlive,
+    /// A payload, ahead of the events that it causes. Only from [`with_payloads`](crate::Decoder::with_payloads).
+    #[non_exhaustive]
+    Payload {
+        /// The JSON text, as it came.
+        json: Cow<'a, str>,
+    },
+}
+
+impl Event<'_> {
+    /// The same event, with its own copy of the text.
+    #[inline]
+    pub fn into_owned(self) -> Event<'static> {
+        fn own<T: ToOwned + ?Sized>(value: Cow<'_, T>) -> Cow<'static, T> {
+            Cow::Owned(value.into_owned())
+        }
+        match self {
+            Self::Start { id, model } => Event::Start { id: id.map(own), model: model.map(own) },
+            Self::Text { choice, part, text } => Event::Text { choice, part, text: own(text) },
+            Self::Reasoning { choice, part, text } => Event::Reasoning { choice, part, text: own(text) },
+            Self::Refusal { choice, part, text } => Event::Refusal { choice, part, text: own(text) },
+            Self::ToolCallStart { choice, part, id, name, kind } => {
+                Event::ToolCallStart { choice, part, id: own(id), name: own(name), kind }
+            }
+            Self::ToolCallFragment { choice, part, text } => Event::ToolCallFragment { choice, part, text: own(text) },
+            Self::ToolCallEnd { choice, part, call } => Event::ToolCallEnd { choice, part, call },
+            Self::Extra { choice, part, kind, json } => Event::Extra { choice, part, kind, json: own(json) },
+            Self::Finish { choice, finish } => Event::Finish { choice, finish: own(finish) },
+            Self::Usage { usage } => Event::Usage { usage: own(usage) },
+            Self::KeepAlive => Event::KeepAlive,
+            Self::Payload { json } => Event::Payload { json: own(json) },
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Bytes to payloads. The body's first bytes say whether it is SSE, bare JSON values or AWS event-stream frames.
+//!
+//! A framer hands payloads to a [`Sink`] straight from the caller's chunk, and copies only an unfinished one.
+//! What it hands over, and any refusal, is the same however the body is chunked.
+
+mod aws;
+mod bare;
+mod sse;
+
+use alloc::{boxed::Box, format, string::String, vec::Vec};
+
+use crate::{
+    json::{self, is_space, string::lossy},
+    sse::BOM,
+};
+
+const EXCERPT_BYTES: usize = 160;
+
+/// What carried a payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Carrier {
+    /// An event of a stream.
+    Event,
+    /// The body itself, so this may be a whole reply.
+    Body,
+    /// The host's own framing, which could be either.
+    Host,
+}
+
+/// A JSON object, and what surrounds it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame<'a> {
+    /// The SSE or AWS event name, if any.
+    pub(crate) name: &'a [u8],
+    /// Starts with `{`, and is within the payload limit.
+    pub(crate) data: &'a [u8],
+    /// Whether `data` may go on past the object.
+    pub(crate) is_open_ended: bool,
+    pub(crate) carrier: Carrier,
+    /// The rest of the chunk from where this event began, and where `data` starts in it. Given only if the same
+    /// bytes around another payload, up to its line end, would frame it in the same way.
+    pub(crate) envelope: Option<(&'a [u8], usize)>,
+}
+
+impl<'a> Frame<'a> {
+    fn exact(name: &'a [u8], data: &'a [u8], carrier: Carrier) -> Self {
+        Self { name, data, is_open_ended: false, carrier, envelope: None }
+    }
+}
+
+pub(crate) trait Sink {
+    /// Offers the input between two events. Returns how many bytes of whole events it took, framing included.
+    fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt>;
+
+    /// Takes a payload and returns its length, or takes nothing and returns what is wrong with its JSON.
+    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt>;
+
+    fn keep_alive(&mut self);
+}
+
+/// Why nothing more is to be read.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// The sink has failed, and knows why.
+    Sink,
+    /// The input or the response is over.
+    Eof,
+    /// `[DONE]`
+    Done,
+    /// The framing says that `body` is an error, of the named kind.
+    Provider(Box<Report>),
+    Malformed(Box<Malformed>),
+    /// The input ends inside an event.
+    Cut,
+    TooLarge,
+    TooDeep,
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub(crate) kind: Option<String>,
+    pub(crate) body: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Malformed {
+    pub(crate) cause: String,
+    pub(crate) offset: u64,
+    pub(crate) excerpt: String,
+}
+
+pub(crate) fn excerpt(bytes: &[u8]) -> String {
+    lossy(&bytes[..bytes.len().min(EXCERPT_BYTES)]).into()
+}
+
+impl Halt {
+    #[cold]
+    fn provider(kind: Option<&[u8]>, body: &[u8]) -> Self {
+        Self::Provider(Box::new(Report { kind: kind.map(|kind| lossy(kind).into()), body: lossy(body).into() }))
+    }
+
+    #[cold]
+    fn malformed(cause: &str, offset: u64, bytes: &[u8]) -> Self {
+        Self::Malformed(Box::new(Malformed { cause: cause.into(), offset, excerpt: excerpt(bytes) }))
+    }
+
+    /// For a `fault` in `data`, which starts at `offset`. The excerpt ends at the fault: what follows it may not
+    /// have arrived.
+    #[cold]
+    fn bad_json(fault: json::Error, data: &[u8], offset: u64) -> Self {
+        if fault.kind == json::ErrorKind::TooDeep {
+            return Self::TooDeep;
+        }
+        let end = data.len().min(fault.offset + 1);
+        let shown = &data[end.saturating_sub(EXCERPT_BYTES)..end];
+        Self::malformed(&format!("{}", fault.kind), offset + fault.offset as u64, shown)
+    }
+}
+
+#[derive(Debug)]
+enum Format {
+    /// Nothing yet but whitespace and this many bytes of a byte-order mark.
+    Unknown {
+        bom: usize,
+    },
+    Sse(sse::Framer),
+    Bare(bare::Framer),
+    Aws(aws::Framer),
+    /// The start of an HTML or XML page, collected for the error message.
+    Page(Vec<u8>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Framer {
+    format: Format,
+    /// Bytes fed so far.
+    fed: u64,
+}
+
+/// What is left of a chunk.
+struct Input<'a> {
+    rest: &'a [u8],
+    /// The offset in the body at which the chunk ends.
+    end: u64,
+    max_payload: usize,
+}
+
+impl Input<'_> {
+    #[inline]
+    fn offset(&self) -> u64 {
+        self.end - self.rest.len() as u64
+    }
+
+    #[inline]
+    fn advance(&mut self, bytes: usize) {
+        self.rest = &self.rest[bytes..];
+    }
+}
+
+impl Framer {
+    pub(crate) const fn new() -> Self {
+        Self { format: Format::Unknown { bom: 0 }, fed: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn feed(&mut self, chunk: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+        self.fed += chunk.len() as u64;
+        let mut input = Input { rest: chunk, end: self.fed, max_payload };
+        let is_between_events = match &self.format {
+            Format::Sse(framer) => framer.is_between_events(),
+            Format::Bare(framer) => framer.is_between_events(),
+            _ => false,
+        };
+        if is_between_events {
+            input.advance(sink.shortcut(chunk)?);
+        }
+        if input.rest.is_empty() { Ok(()) } else { self.frame(&mut input, sink) }
+    }
+
+    /// Each framer reads an event before it offers the next shortcut.
+    #[inline(never)]
+    fn frame(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+        self.recognise(input)?;
+        match &mut self.format {
+            Format::Unknown { .. } => Ok(()),
+            Format::Sse(framer) => framer.feed(input, sink),
+            Format::Bare(framer) => framer.feed(input, sink),
+            Format::Aws(framer) => framer.feed(input, sink),
+            Format::Page(page) => {
+                page.extend(input.rest.iter().take(EXCERPT_BYTES - page.len()));
+                if page.len() < EXCERPT_BYTES { Ok(()) } else { Err(not_an_api(page)) }
+            }
+        }
+    }
+
+    fn recognise(&mut self, input: &mut Input<'_>) -> Result<(), Halt> {
+        while let (Format::Unknown { bom }, Some(&byte)) = (&mut self.format, input.rest.first()) {
+            if BOM.get(*bom) == Some(&byte) && input.offset() == *bom as u64 {
+                *bom += 1;
+            } else if (1..BOM.len()).contains(bom) {
+                return Err(Halt::malformed(aws::UNKNOWN_BINARY, 0, &BOM[..*bom]));
+            } else if !is_space(byte) {
+                self.format = match byte {
+                    b'{' | b'[' => Format::Bare(bare::Framer::default()),
+                    b'<' => Format::Page(Vec::new()),
+                    b'!'..=b'~' => Format::Sse(sse::Framer::default()),
+                    _ => Format::Aws(aws::Framer::default()),
+                };
+                break;
+            }
+            input.advance(1);
+        }
+        Ok(())
+    }
+
+    /// Takes one payload from a host that does its own framing.
+    #[inline]
+    pub(crate) fn feed_payload(&mut self, data: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+        let offset = self.fed;
+        self.fed += data.len() as u64;
+        let frame = Frame::exact(b"", data, Carrier::Host);
+        deliver(frame, offset, max_payload, sink)?.map_err(|fault| Halt::bad_json(fault, data, offset))
+    }
+
+    pub(crate) fn feed_eof(&mut self, max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+        let input = &Input { rest: &[], end: self.fed, max_payload };
+        match &mut self.format {
+            Format::Unknown { .. } => Ok(()),
+            Format::Sse(framer) => framer.feed_eof(input, sink),
+            Format::Bare(framer) => framer.feed_eof(input, sink),
+            Format::Aws(framer) => framer.feed_eof(),
+            Format::Page(page) => Err(not_an_api(page)),
+        }
+    }
+
+    /// Frees the buffers of a body that is over.
+    pub(crate) fn clear(&mut self) {
+        self.format = Format::Unknown { bom: 0 };
+    }
+}
+
+fn not_an_api(page: &[u8]) -> Halt {
+    Halt::malformed("the body is an HTML page, not an API response", 0, page)
+}
+
+/// Hands over the data of one event, whatever it is, or returns what is wrong with its JSON.
+#[inline(always)]
+fn deliver(
+    mut frame: Frame<'_>,
+    offset: u64,
+    max_payload: usize,
+    sink: &mut impl Sink,
+) -> Result<Result<(), json::Error>, Halt> {
+    let data = frame.data;
+    if data.len() > max_payload {
+        return Err(Halt::TooLarge);
+    }
+    if data.first() != Some(&b'{') {
+        frame.data = data.strip_prefix(BOM).unwrap_or(data).trim_ascii_start();
+        frame.envelope = None;
+        if frame.data.first() != Some(&b'{') {
+            return deliver_word(frame.name, frame.data.trim_ascii_end(), offset, sink).map(Ok);
+        }
+    }
+    let skipped = data.len() - frame.data.len();
+    Ok(sink.payload(&frame)?.map(drop).map_err(|fault| fault.kind.at(skipped + fault.offset)))
+}
+
+fn deliver_word(name: &[u8], word: &[u8], offset: u64, sink: &mut impl Sink) -> Result<(), Halt> {
+    match (name, word) {
+        (b"error", _) => return Err(Halt::provider(None, word)),
+        (_, b"[DONE]") => return Err(Halt::Done),
+        (_, b"" | b"null" | [b':', ..]) | (b"ping" | b"keepalive" | b"keep-alive" | b"heartbeat", _) => {
+            sink.keep_alive()
+        }
+        _ => return Err(Halt::malformed("an event's data is not a JSON object", offset, word)),
+    }
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! SSE as servers really send it.
+//!
+//! Unlike the standard, a payload counts as soon as its data lines form whole JSON, and a line that could be a
+//! piece of a lost payload is refused.
+
+use alloc::{borrow::Cow, boxed::Box, vec::Vec};
+
+use super::{Carrier, Frame, Halt, Input, Sink, deliver};
+use crate::{
+    buffer::{extend, reset},
+    json::{ErrorKind, tokenizer::Tokenizer},
+    sse::lines::{Lines, field},
+};
+
+/// How much longer than a payload its line may be.
+const FIELD_NAME_BYTES: usize = "data: ".len();
+
+#[derive(Debug, Default)]
+pub(super) struct Framer {
+    lines: Lines,
+    /// The `event` field that waits for its data.
+    name: Vec<u8>,
+    unfinished: Option<Box<Unfinished>>,
+    /// Whether any line has shown that this is SSE.
+    is_confirmed: bool,
+}
+
+/// A payload that spans several lines.
+#[derive(Debug, Default)]
+struct Unfinished {
+    data: Vec<u8>,
+    tokenizer: Tokenizer,
+    offset: u64,
+    /// Its lines have no `data:`, as when a server writes an error body into its stream.
+    is_bare: bool,
+}
+
+impl Framer {
+    #[inline]
+    pub(super) fn is_between_events(&self) -> bool {
+        !self.lines.is_mid_line() && self.name.is_empty() && self.unfinished.is_none()
+    }
+
+    pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+        // The chunk from where the current event began, while all of that event is `event` lines.
+        let mut event = self.is_between_events().then_some(input.rest);
+        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(256);
+        while let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
+            let line_end = input.offset() - 1;
+            let envelope = match line {
+                Cow::Borrowed(_) => event.map(|event| (event, event.len() - input.rest.len() - 1)),
+                Cow::Owned(_) => None,
+            };
+            self.line(&line, line_end, envelope, input, sink)?;
+            event = event.filter(|_| line.starts_with(b"event:"));
+            self.lines.give_back(line);
+            if self.is_between_events() {
+                self.lines.finish_line_end(&mut input.rest);
+                input.advance(input.rest.iter().take_while(|&&byte| byte == b'\n' || byte == b'\r').count());
+                if !input.rest.is_empty() {
+                    input.advance(sink.shortcut(input.rest)?);
+                }
+                event = Some(input.rest);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn feed_eof(&mut self, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+        let tail = self.lines.take_tail();
+        let line = tail.trim_ascii_start();
+        if !line.is_empty() {
+            let (name, value) = field(line);
+            let starts = |whole: &[u8], part: &[u8]| whole.len() > part.len() && whole.starts_with(part);
+            let is_cut_word = name == b"data" && (starts(b"[DONE]", value) || starts(b"null", value));
+            if is_cut_word || [&b"data:"[..], b"event:", b"error:", b"retry:", b"id:"].iter().any(|f| starts(f, line)) {
+                return Err(Halt::Cut);
+            }
+            self.line(&tail, input.end, None, input, sink)?;
+        }
+        if self.is_between_events() { Ok(()) } else { Err(Halt::Cut) }
+    }
+
+    /// `envelope` is the chunk from where the event began, and where this line ends in it.
+    #[inline(always)]
+    fn line(
+        &mut self,
+        line: &[u8],
+        line_end: u64,
+        envelope: Option<(&[u8], usize)>,
+        input: &Input<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<(), Halt> {
+        let offset_of = |rest_of_line: &[u8]| line_end - rest_of_line.len() as u64;
+        let line = line.trim_ascii_start();
+        if self.unfinished.as_ref().is_some_and(|unfinished| unfinished.is_bare) {
+            return self.continue_payload(line, offset_of(line), input, sink);
+        }
+        let (name, value) = field(line);
+        match name {
+            b"data" if self.unfinished.is_some() => self.continue_payload(value, offset_of(value), input, sink)?,
+            b"data" => {
+                let envelope = envelope.map(|(event, end)| (event, end - value.len()));
+                self.start_payload(value, offset_of(value), envelope, input, sink)?;
+            }
+            b"" if line.is_empty() => self.blank_line(line_end)?,
+            b"" => sink.keep_alive(),
+            b"event" => {
+                self.name.clear();
+                self.name.extend_from_slice(value.trim_ascii());
+            }
+            b"error" if value.trim_ascii() != b"null" => return Err(Halt::provider(None, value)),
+            b"id" | b"retry" | b"error" => {}
+            _ if !self.is_confirmed => {
+                return Err(Halt::malformed("the body is text, but neither SSE nor JSON", offset_of(line), line));
+            }
+            [b'{', ..] if self.unfinished.is_none() => {
+                self.start_payload(line, offset_of(line), None, input, sink)?;
+                self.unfinished.iter_mut().for_each(|unfinished| unfinished.is_bare = true);
+            }
+            _ if name.iter().any(|byte| b"{}[]\"<".contains(byte)) => {
+                return Err(Halt::malformed("a line is not an SSE field", offset_of(line), line));
+            }
+            _ => {}
+        }
+        self.is_confirmed = true;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn start_payload(
+        &mut self,
+        data: &[u8],
+        offset: u64,
+        envelope: Option<(&[u8], usize)>,
+        input: &Input<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<(), Halt> {
+        let frame = Frame { envelope, ..Frame::exact(&self.name, data, Carrier::Event) };
+        match deliver(frame, offset, input.max_payload, sink)? {
+            Ok(()) => reset(&mut self.name),
+            Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => {
+                self.unfinished = Some(Box::new(Unfinished { offset, ..Unfinished::default() }));
+                self.continue_payload(data, offset, input, sink)?;
+            }
+            Err(_) if self.name == b"error" => return Err(Halt::provider(None, data)),
+            Err(fault) => return Err(Halt::bad_json(fault, data, offset)),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn continue_payload(
+        &mut self,
+        line: &[u8],
+        offset: u64,
+        input: &Input<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<(), Halt> {
+        let Some(mut unfinished) = self.unfinished.take() else { return Ok(()) };
+        let Unfinished { data, tokenizer, .. } = &mut *unfinished;
+        let separator: &[u8] = if data.is_empty() { b"" } else { b"\n" };
+        if data.len() + separator.len() + line.len() > input.max_payload {
+            return Err(Halt::TooLarge);
+        }
+        if tokenizer.scan(separator, &mut 0).is_err() {
+            return Err(unfinished.broken_off(offset));
+        }
+        let is_closed = tokenizer.scan(line, &mut 0).map_err(|fault| Halt::bad_json(fault, line, offset))?;
+        extend(data, separator);
+        extend(data, line);
+        if !is_closed {
+            self.unfinished = Some(unfinished);
+            return Ok(());
+        }
+        let (data, offset) = (&unfinished.data, unfinished.offset);
+        deliver(Frame::exact(&self.name, data, Carrier::Event), offset, input.max_payload, sink)?
+            .map_err(|fault| Halt::bad_json(fault, data, offset))?;
+        reset(&mut self.name);
+        Ok(())
+    }
+
+    fn blank_line(&mut self, offset: u64) -> Result<(), Halt> {
+        if let Some(unfinished) = &self.unfinished {
+            return Err(unfinished.broken_off(offset));
+        }
+        if self.name == b"error" {
+            return Err(Halt::provider(None, b""));
+        }
+        reset(&mut self.name);
+        Ok(())
+    }
+}
+
+impl Unfinished {
+    fn broken_off(&self, offset: u64) -> Halt {
+        Halt::malformed("an event ends before its JSON is whole", offset, &self.data)
+    }
+}

@@ -1,0 +1,156 @@
+//! JSON strings: finding their end, and undoing their escapes.
+//!
+//! Scanning ignores UTF-8. Only text that is kept gets checked, as it is copied.
+
+use alloc::{borrow::Cow, string::String};
+
+use wide::u8x16;
+
+use super::{Error, ErrorKind};
+
+const BLOCK: usize = 16;
+
+/// All ones in each lane that holds a quote, a backslash or a control character.
+#[inline(always)]
+fn specials(block: &[u8; BLOCK]) -> u8x16 {
+    let block = u8x16::new(*block);
+    // Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
+    let flipped = block ^ u8x16::splat(0x02);
+    flipped.min(u8x16::splat(0x20)).cmp_eq(flipped) | block.cmp_eq(u8x16::splat(b'\\'))
+}
+
+/// The first quote, backslash or control character at or after `at`, or else the length.
+#[inline(always)]
+pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(block) = bytes.get(at..at + BLOCK).and_then(<[u8]>::first_chunk) {
+        let mask = specials(block).move_mask();
+        if mask != 0 {
+            return at + mask.trailing_zeros() as usize;
+        }
+        at += BLOCK;
+    }
+    let left = bytes.len().saturating_sub(at);
+    match bytes.last_chunk() {
+        Some(block) => at + ((specials(block).move_mask() | 1 << BLOCK) >> (BLOCK - left)).trailing_zeros() as usize,
+        None => at + bytes[bytes.len() - left..].iter().take_while(|&&b| b >= 0x20 && b != b'"' && b != b'\\').count(),
+    }
+}
+
+/// The closing quote of the string whose content starts at `at`.
+///
+/// After [`ErrorKind::UnexpectedEnd`], the offset is where a scan can resume: never inside an escape.
+#[inline(always)]
+pub(crate) fn find_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
+    let at = find_special(bytes, at);
+    if bytes.get(at) == Some(&b'"') { Ok(at) } else { find_end_past_escapes(bytes, at) }
+}
+
+fn find_end_past_escapes(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
+    loop {
+        match bytes.get(at) {
+            Some(b'"') => return Ok(at),
+            Some(b'\\') => at = find_special(bytes, read_escape(bytes, at)?.1),
+            _ => return Err(Error::found(ErrorKind::ControlCharacter, bytes, at)),
+        }
+    }
+}
+
+/// What the letter after a backslash stands for, or zero.
+const SHORT_ESCAPES: [u8; 256] = {
+    let (letters, meanings) = (br#""\/bfnrt"#, b"\"\\/\x08\x0c\n\r\t");
+    let (mut table, mut i) = ([0; 256], 0);
+    while i < letters.len() {
+        table[letters[i] as usize] = meanings[i];
+        i += 1;
+    }
+    table
+};
+
+/// The UTF-16 unit that the escape at `at` stands for, and where the escape ends. A fault is at the backslash.
+#[inline(always)]
+pub(crate) fn read_escape(bytes: &[u8], at: usize) -> Result<(u16, usize), Error> {
+    let byte = |offset: usize| bytes.get(at + offset).copied().ok_or(ErrorKind::UnexpectedEnd.at(at));
+    let letter = byte(1)?;
+    match SHORT_ESCAPES[usize::from(letter)] {
+        0 if letter == b'u' => {
+            let mut unit = 0;
+            for offset in 2..6 {
+                let digit = char::from(byte(offset)?).to_digit(16).ok_or(ErrorKind::InvalidEscape.at(at))?;
+                unit = unit << 4 | digit as u16;
+            }
+            Ok((unit, at + 6))
+        }
+        0 => Err(ErrorKind::InvalidEscape.at(at)),
+        meaning => Ok((meaning.into(), at + 2)),
+    }
+}
+
+/// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Surrogates {
+    /// Zero when no half is waiting.
+    high: u16,
+}
+
+impl Surrogates {
+    #[inline(always)]
+    pub(crate) fn is_waiting(self) -> bool {
+        self.high != 0
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, unit: u16, mut emit: impl FnMut(char)) {
+        if self.high != 0 && (0xDC00..0xE000).contains(&unit) {
+            char::decode_utf16([core::mem::take(&mut self.high), unit]).flatten().for_each(emit);
+            return;
+        }
+        self.flush(&mut emit);
+        match unit {
+            0xD800..0xDC00 => self.high = unit,
+            _ => emit(char::from_u32(unit.into()).unwrap_or(char::REPLACEMENT_CHARACTER)),
+        }
+    }
+
+    /// Gives up on the half that is waiting, if there is one.
+    #[inline]
+    pub(crate) fn flush(&mut self, emit: impl FnOnce(char)) {
+        if self.high != 0 {
+            self.high = 0;
+            emit(char::REPLACEMENT_CHARACTER);
+        }
+    }
+}
+
+/// Bytes as text, with U+FFFD for invalid UTF-8.
+#[inline]
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Appends what `content`, the inside of a string that [`find_end`] accepted, stands for.
+#[inline]
+pub(crate) fn unescape_into(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
+    let content = lossy(content);
+    let (bytes, mut at) = (content.as_bytes(), 0);
+    loop {
+        let backslash = find_special(bytes, at);
+        if backslash > at {
+            surrogates.flush(|c| out.push(c));
+            out.push_str(&content[at..backslash]);
+        }
+        let Ok((unit, end)) = read_escape(bytes, backslash) else { return };
+        surrogates.push(unit, |c| out.push(c));
+        at = end;
+    }
+}
+
+/// What `content`, the inside of a whole string, stands for.
+pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
+    if find_special(content, 0) == content.len() {
+        return lossy(content);
+    }
+    let (mut text, mut surrogates) = (String::with_capacity(content.len()), Surrogates::default());
+    unescape_into(content, &mut text, &mut surrogates);
+    surrogates.flush(|c| text.push(c));
+    text.into()
+}

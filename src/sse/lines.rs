@@ -1,0 +1,81 @@
+//! Splits chunks into lines that end in LF, CR or CRLF. Only an unfinished line is copied.
+
+use alloc::{borrow::Cow, vec::Vec};
+use core::mem;
+
+use super::TooLong;
+use crate::buffer::{extend, recycle};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lines {
+    tail: Vec<u8>,
+    /// The last line ended in CR, so an LF that follows is part of that line end.
+    after_cr: bool,
+}
+
+impl Lines {
+    /// Whether part of a line is waiting for its end.
+    #[inline]
+    pub(crate) fn is_mid_line(&self) -> bool {
+        !self.tail.is_empty()
+    }
+
+    /// Takes the LF of a CRLF from `input`, if that is what comes next.
+    #[inline]
+    pub(crate) fn finish_line_end(&mut self, input: &mut &[u8]) {
+        if self.after_cr && !input.is_empty() {
+            self.after_cr = false;
+            *input = input.strip_prefix(b"\n").unwrap_or(input);
+        }
+    }
+
+    /// Takes the next line and the first byte of its end from `input`, or keeps all of `input` and returns `None`.
+    #[inline(always)]
+    pub(crate) fn next<'a>(&mut self, input: &mut &'a [u8], max: usize) -> Result<Option<Cow<'a, [u8]>>, TooLong> {
+        self.finish_line_end(input);
+        let end = match input.first() {
+            None => return Ok(None),
+            Some(b'\n' | b'\r') => 0,
+            Some(_) => memchr::memchr2(b'\n', b'\r', input).unwrap_or(input.len()),
+        };
+        let (line, rest) = input.split_at(end);
+        if self.tail.len() + line.len() > max {
+            self.tail = Vec::new();
+            return Err(TooLong);
+        }
+        let Some((&line_end, rest)) = rest.split_first() else {
+            extend(&mut self.tail, mem::take(input));
+            return Ok(None);
+        };
+        (*input, self.after_cr) = (rest, line_end == b'\r');
+        if self.tail.is_empty() {
+            return Ok(Some(line.into()));
+        }
+        extend(&mut self.tail, line);
+        Ok(Some(self.take_tail().into()))
+    }
+
+    pub(crate) fn take_tail(&mut self) -> Vec<u8> {
+        mem::take(&mut self.tail)
+    }
+
+    /// Takes back the line that `next` just returned, to use its buffer again.
+    #[inline]
+    pub(crate) fn give_back(&mut self, line: Cow<'_, [u8]>) {
+        if let Cow::Owned(buffer) = line {
+            self.tail = recycle(buffer);
+        }
+    }
+}
+
+/// A line's field name and value. A comment has an empty name.
+#[inline(always)]
+pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
+    let colon = match line {
+        [b'd', b'a', b't', b'a', b':', ..] => 4,
+        [b'e', b'v', b'e', b'n', b't', b':', ..] => 5,
+        _ => memchr::memchr(b':', line).unwrap_or(line.len()),
+    };
+    let value = line.get(colon + 1..).unwrap_or_default();
+    (&line[..colon], value.strip_prefix(b" ").unwrap_or(value))
+}

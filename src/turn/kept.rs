@@ -1,0 +1,67 @@
+//! JSON members that are kept as they came, to be sent back.
+
+use alloc::{borrow::Cow, boxed::Box, string::String};
+
+use crate::json::node::{self, Node, Object};
+
+/// Empty, or a JSON object. Members are only ever appended, so a key may repeat: merging waits until someone reads.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kept {
+    json: String,
+    may_repeat: bool,
+}
+
+impl Kept {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.json.is_empty()
+    }
+
+    /// The object with its repeats, or nothing.
+    pub(crate) fn as_str(&self) -> &str {
+        &self.json
+    }
+
+    #[inline]
+    pub(crate) fn replace(&mut self, object: &str) {
+        self.json.clear();
+        self.json.push_str(object);
+        self.may_repeat = false;
+    }
+
+    /// Appends `members`, one or more `"key": value`, unless they are what was appended last.
+    pub(crate) fn add(&mut self, members: &str) {
+        let earlier = inside(&self.json);
+        let is_repeat = earlier.strip_suffix(members).is_some_and(|before| before.is_empty() || before.ends_with(','));
+        if members.is_empty() || is_repeat {
+            return;
+        }
+        self.may_repeat = !earlier.is_empty();
+        self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
+        self.json.reserve(members.len() + 2);
+        self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
+    }
+
+    pub(crate) fn add_all(&mut self, object: &str) {
+        self.add(inside(object));
+    }
+
+    /// The object, with the last value of each key.
+    pub(crate) fn object(&self) -> Object<'_> {
+        Object::parse(&self.json)
+    }
+
+    pub(crate) fn member(&self, key: &str) -> Option<&str> {
+        node::member(&self.json, key)
+    }
+
+    pub(crate) fn merged(&self) -> Option<Cow<'_, str>> {
+        match self.may_repeat {
+            true => Some(Box::<str>::from(Node::from(self.object()).to_raw()).into_string().into()),
+            false => (!self.is_empty()).then_some(self.as_str().into()),
+        }
+    }
+}
+
+fn inside(object: &str) -> &str {
+    object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default().trim_ascii()
+}

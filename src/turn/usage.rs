@@ -1,0 +1,94 @@
+//! Token counts.
+
+use alloc::borrow::Cow;
+
+use super::{Dialect, Kept};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Count {
+    Input,
+    Output,
+    Total,
+    CacheRead,
+    CacheWrite,
+    Reasoning,
+    /// Gemini's tool results that were fed back within the turn.
+    ToolInput,
+}
+
+/// The provider's token counts, each the last that it reported, and totals that mean the same in every dialect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub(crate) dialect: Dialect,
+    /// By `Count`. Negative where none was reported.
+    counts: [i64; 7],
+    pub(crate) kept: Kept,
+}
+
+impl Usage {
+    pub(crate) fn new(dialect: Dialect) -> Self {
+        Self { dialect, counts: [-1; 7], kept: Kept::default() }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, count: Count, value: i64) {
+        self.counts[count as usize] = value;
+    }
+
+    fn get(&self, count: Count) -> Option<u64> {
+        self.counts[count as usize].try_into().ok()
+    }
+
+    fn sum(&self, counts: &[Count]) -> u64 {
+        counts.iter().filter_map(|&count| self.get(count)).fold(0, u64::saturating_add)
+    }
+
+    /// The provider's input count. Anthropic's and Bedrock's leave out cached tokens; the others' include them.
+    pub fn input_tokens(&self) -> Option<u64> {
+        self.get(Count::Input)
+    }
+
+    /// The provider's output count. Gemini's and xAI's leave out reasoning; the others' include it.
+    pub fn output_tokens(&self) -> Option<u64> {
+        self.get(Count::Output)
+    }
+
+    /// Input tokens that were read from the prompt cache.
+    pub fn cache_read_tokens(&self) -> Option<u64> {
+        self.get(Count::CacheRead)
+    }
+
+    /// Input tokens that were written to the prompt cache.
+    pub fn cache_write_tokens(&self) -> Option<u64> {
+        self.get(Count::CacheWrite)
+    }
+
+    /// Output tokens that were spent on reasoning.
+    pub fn reasoning_tokens(&self) -> Option<u64> {
+        self.get(Count::Reasoning)
+    }
+
+    /// Every token that the model read, cached or not.
+    pub fn total_input_tokens(&self) -> u64 {
+        match self.dialect {
+            Dialect::Anthropic | Dialect::Bedrock => self.sum(&[Count::Input, Count::CacheRead, Count::CacheWrite]),
+            _ => self.sum(&[Count::Input, Count::ToolInput]),
+        }
+    }
+
+    /// Every token that the model wrote, reasoning included.
+    pub fn total_output_tokens(&self) -> u64 {
+        let output = self.sum(&[Count::Output]);
+        match (self.dialect, self.get(Count::Total), self.get(Count::Input)) {
+            (Dialect::Gemini, ..) => self.sum(&[Count::Output, Count::Reasoning]),
+            // Some servers count reasoning in their total alone.
+            (_, Some(total), Some(input)) => output.max(total.saturating_sub(input)),
+            _ => output,
+        }
+    }
+
+    /// The provider's usage object as JSON, with its costs and details.
+    pub fn raw(&self) -> Option<Cow<'_, str>> {
+        self.kept.merged()
+    }
+}
