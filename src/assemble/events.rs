@@ -59,22 +59,21 @@ impl Assembler {
     }
 
     #[inline(always)]
-    pub(crate) fn event(&self, record: Record) -> Option<Event<'_>> {
-        let Record::Fragment { part, start, end } = record else { return self.other_event(record) };
+    pub(crate) fn fragment(&self, part: u32, start: u32, end: u32) -> Event<'_> {
         let draft = self.draft(part);
         let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
-        Some(match draft.lane {
+        match draft.lane {
             Lane::Text => Event::Text { choice, part, text },
             Lane::Reasoning => Event::Reasoning { choice, part, text },
             Lane::Refusal => Event::Refusal { choice, part, text },
             Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
-        })
+        }
     }
 
-    #[inline(never)]
-    fn other_event(&self, record: Record) -> Option<Event<'_>> {
+    #[inline(always)]
+    pub(crate) fn event(&self, record: Record) -> Option<Event<'_>> {
         Some(match record {
-            Record::Fragment { .. } => return None,
+            Record::Fragment { part, start, end } => self.fragment(part, start, end),
             Record::Start { has_id, has_model } => Event::Start {
                 id: self.id.as_deref().filter(|_| has_id).map(Cow::Borrowed),
                 model: self.model.as_deref().filter(|_| has_model).map(Cow::Borrowed),

@@ -251,17 +251,31 @@ pub struct Events<'a> {
     next: usize,
 }
 
+impl<'a> Events<'a> {
+    #[inline(never)]
+    fn next_other(&mut self) -> Option<Result<Event<'a>, Error>> {
+        let item = match (self.records.get(self.next), &self.pipeline.state) {
+            (Some(&record), _) => Ok(self.pipeline.assembler.event(record)?),
+            (None, State::Failed(error)) if self.next == self.records.len() => Err(error.clone()),
+            (None, _) => return None,
+        };
+        self.next += 1;
+        Some(item)
+    }
+}
+
 impl<'a> Iterator for Events<'a> {
     type Item = Result<Event<'a>, Error>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let place = self.next;
-        self.next = place.saturating_add(1);
-        match (self.records.get(place), &self.pipeline.state) {
-            (Some(&record), _) => self.pipeline.assembler.event(record).map(Ok),
-            (None, State::Failed(error)) if place == self.records.len() => Some(Err(error.clone())),
-            (None, _) => None,
+        match self.records.get(self.next) {
+            Some(&Record::Fragment { part, start, end }) => {
+                self.next += 1;
+                Some(Ok(self.pipeline.assembler.fragment(part, start, end)))
+            }
+            None if !matches!(self.pipeline.state, State::Failed(_)) => None,
+            _ => self.next_other(),
         }
     }
 

@@ -77,7 +77,7 @@ impl Sink for Pipeline {
 #[inline(always)]
 fn apply_match(assembler: &mut Assembler, found: &Match<'_>, reports_payloads: bool) -> Result<(), Refusal> {
     if reports_payloads {
-        assembler.record_payload(&found.payload.bytes[..found.payload_len]);
+        assembler.record_payload(found.payload.bytes);
     }
     assembler.apply(found.deltas, found.payload)
 }
@@ -100,11 +100,11 @@ impl Pipeline {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, json::Error> {
         // Far more than any payload needs, yet it bounds the memory that one can ask for.
-        let max_deltas = self.assembler.limits.parts.saturating_mul(16).clamp(4096, 1 << 28);
-        Reader::run(frame, &mut self.script, max_deltas, dialect.wire().read)
+        self.script.max_deltas = self.assembler.limits.parts.clamp(256, 1 << 24) * 16;
+        Reader::run(frame, &mut self.script, self.templates.is_learning(), dialect.wire().read)
     }
 
     #[inline(never)]
@@ -129,7 +129,7 @@ impl Pipeline {
         } else if self.uses_templates && self.is_recognised {
             self.templates.learn(frame, len, &self.script);
         }
-        self.script.clear();
+        self.script.shrink();
         Ok(Ok(len))
     }
 
@@ -233,7 +233,7 @@ impl Pipeline {
         if let Some(error) = error {
             self.fail(error);
         }
-        self.script.clear();
+        self.script.shrink();
     }
 
     /// Returns an error that is still to be reported.

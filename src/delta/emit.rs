@@ -1,19 +1,15 @@
 //! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
 
 use super::{
-    Delta, Ending, Head, Index, Read, Reader, Shape, SlotId, Word, Words, members,
-    reader::{is_filled, make_room, unescaped},
+    Delta, Ending, Head, Index, Reader, Shape, SlotId, Word, Words, members,
+    reader::{is_filled, push_bounded},
 };
 use crate::turn::{Count, ExtraKind, FinishReason, Lane};
 
 impl Reader<'_, '_> {
     #[inline(always)]
     pub(crate) fn push(&mut self, delta: Delta) {
-        let deltas = &mut self.script.deltas;
-        if deltas.len() == deltas.capacity() {
-            self.script.overflowed |= make_room(deltas, self.max_deltas);
-        }
-        deltas.push(delta);
+        push_bounded(&mut self.script.deltas, delta, self.script.max_deltas, &mut self.script.overflowed);
     }
 
     /// Pushes the delta that `make` makes of `slot`, if there is one.
@@ -74,19 +70,18 @@ impl Reader<'_, '_> {
     }
 
     /// The value of an `error` member. Servers that always send one leave it `null`, `false` or `""`.
-    pub(crate) fn error_value(&mut self) -> Read<Option<SlotId>> {
+    pub(crate) fn error_value(&mut self) -> Option<SlotId> {
         let start = self.value_start();
-        self.cursor.skip()?;
-        let is_error = !matches!(&self.cursor.bytes[start..self.cursor.at], b"null" | b"false" | b"\"\"");
-        Ok(is_error.then(|| self.value_since(start)))
+        self.pass();
+        let is_error = !matches!(self.bytes_since(start), b"null" | b"false" | b"\"\"");
+        is_error.then(|| self.value_since(start))
     }
 
     /// Reads an `error` member, which fails the stream.
-    pub(crate) fn error(&mut self) -> Read {
-        if let Some(error) = self.error_value()? {
+    pub(crate) fn error(&mut self) {
+        if let Some(error) = self.error_value() {
             self.end(Ending::Error(Some(error)));
         }
-        Ok(())
     }
 
     /// Goes first, since it may be read last.
@@ -99,35 +94,35 @@ impl Reader<'_, '_> {
 
     /// A finish reason, looked up in the dialect's `words`.
     #[inline]
-    pub(crate) fn finish_word(&mut self, words: Words) -> Read<Option<Word>> {
-        let Some(id) = self.text()? else { return Ok(None) };
-        let Some(slot) = self.script.slots.get_mut(id.place()) else { return Ok(None) };
-        let written = unescaped(&self.cursor.bytes[slot.start as usize..slot.end as usize]);
-        let known = words.iter().find(|(known, _)| known.as_bytes() == &*written);
+    pub(crate) fn finish_word(&mut self, words: Words) -> Option<Word> {
+        let Some(id) = self.text() else { return None };
+        let Some(slot) = self.script.slots.get_mut(id.place()) else { return None };
+        let written = &self.cursor.bytes[slot.start as usize..slot.end as usize];
+        let known = words.iter().find(|(known, _)| known.as_bytes() == written);
         // The word was decided on, so it must stay as it is.
         (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
-        Ok(Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known)))
+        Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
     }
 
     /// Reads a finish reason. One that means failure fails the stream too.
     #[inline]
-    pub(crate) fn finish(&mut self, words: Words) -> Read {
-        if let Some(word) = self.finish_word(words)? {
+    pub(crate) fn finish(&mut self, words: Words) {
+        if let Some(word) = self.finish_word(words) {
             self.push(Delta::Finish(word));
             if word.is_failure() {
                 self.end(Ending::Error(None));
             }
         }
-        Ok(())
     }
 
     /// A choice's index. Zero, which needs no delta, must stay as it is.
     #[inline]
-    pub(crate) fn choice_index(&mut self) -> Read<Option<Index>> {
+    pub(crate) fn choice_index(&mut self) -> Option<Index> {
         if self.cursor.peek() == b'0' {
-            return self.cursor.skip().map(|()| Some(Index::Fixed(0)));
+            self.pass();
+            return Some(Index::Fixed(0));
         }
-        Ok(self.integer()?.map(Index::Wire))
+        self.integer().map(Index::Wire)
     }
 
     /// Makes the deltas since `mark` those of the choice at `index`.
@@ -154,32 +149,33 @@ impl Reader<'_, '_> {
     }
 
     /// Reads the input that a tool block holds from its start. `{}` there is a placeholder.
-    pub(crate) fn whole_input(&mut self) -> Read {
-        let text = self.filled_arguments()?;
+    pub(crate) fn whole_input(&mut self) {
+        let text = self.filled_arguments();
         self.push_with(text, |text| Delta::Append { lane: Lane::Call, index: Index::Same, text });
-        Ok(())
     }
 
     /// Reads `{"id": …, "function": {"name": …, "arguments": …}}`.
     #[inline]
-    pub(crate) fn function_call(&mut self) -> Read<(Head, Option<SlotId>)> {
+    pub(crate) fn function_call(&mut self) -> (Head, Option<SlotId>) {
         let (r, mut head, mut arguments) = (self, Head::default(), None);
         members!(r, {
-            "id" => head.id = r.text()?,
-            "function" => members!(r, { "name" => head.name = r.text()?, "arguments" => arguments = r.arguments()?, })?,
-        })?;
-        Ok((head, arguments))
+            "id" => head.id = r.text(),
+            "function" => members!(r, { "name" => head.name = r.text(), "arguments" => arguments = r.arguments(), }),
+        });
+        (head, arguments)
     }
 
     /// Reads a string into the text of a part.
     #[inline]
-    pub(crate) fn append(&mut self, lane: Lane, index: Index) -> Read {
-        self.text().map(|text| self.push_with(text, |text| Delta::Append { lane, index, text }))
+    pub(crate) fn append(&mut self, lane: Lane, index: Index) {
+        let text = self.text();
+        self.push_with(text, |text| Delta::Append { lane, index, text });
     }
 
     /// Keeps the current member on the part at `Index::Same`, unless it is null or empty.
-    pub(crate) fn keep(&mut self, lane: Lane) -> Read {
-        self.member().map(|json| self.push_with(json, |json| Delta::Keep { lane, index: Index::Same, json }))
+    pub(crate) fn keep(&mut self, lane: Lane) {
+        let json = self.member();
+        self.push_with(json, |json| Delta::Keep { lane, index: Index::Same, json });
     }
 
     /// Keeps the object that was just read on the part at `Index::Same`.
@@ -191,41 +187,42 @@ impl Reader<'_, '_> {
     }
 
     /// Reads one citation, or a list of them, on the text at `about`.
-    pub(crate) fn citations(&mut self, about: Option<Index>) -> Read {
+    pub(crate) fn citations(&mut self, about: Option<Index>) {
         let kind = ExtraKind::Citations;
         self.each(|r, _| {
-            r.raw().map(|json| r.push_with(json, |json| Delta::Extra { kind, about, json, is_cumulative: false }))
+            let json = r.raw();
+            r.push_with(json, |json| Delta::Extra { kind, about, json, is_cumulative: false });
         })
     }
 
     #[inline]
-    pub(crate) fn count(&mut self, count: Count) -> Read {
-        self.integer().map(|slot| self.push_with(slot, |slot| Delta::Count(count, slot)))
+    pub(crate) fn count(&mut self, count: Count) {
+        let slot = self.integer();
+        self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 
     /// Reads a usage object, whose counts `read` finds, and keeps it.
     #[inline]
-    pub(crate) fn usage(&mut self, is_partial: bool, read: impl FnOnce(&mut Self) -> Read) -> Read {
+    pub(crate) fn usage(&mut self, is_partial: bool, read: impl FnOnce(&mut Self)) {
         let start = self.value_start();
-        read(self)?;
-        if let object @ [b'{', ..] = &self.cursor.bytes[start..self.cursor.at] {
+        read(self);
+        if let object @ [b'{', ..] = self.bytes_since(start) {
             if is_filled(object) {
                 let json = self.value_since(start);
                 self.push(Delta::Usage { json, is_partial });
             }
         }
-        Ok(())
     }
 
     #[inline]
-    pub(crate) fn extra(&mut self, kind: ExtraKind) -> Read {
-        self.raw()
-            .map(|json| self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: false }))
+    pub(crate) fn extra(&mut self, kind: ExtraKind) {
+        let json = self.raw();
+        self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: false });
     }
 
     /// An extra that servers repeat in every payload.
-    pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) -> Read {
-        self.raw()
-            .map(|json| self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true }))
+    pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
+        let json = self.raw();
+        self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true });
     }
 }

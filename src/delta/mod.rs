@@ -10,7 +10,7 @@ mod reader;
 use alloc::{borrow::Cow, vec::Vec};
 use core::num::NonZeroU32;
 
-pub(crate) use reader::{Read, Reader, is_filled, members};
+pub(crate) use reader::{Reader, is_filled, members};
 
 use crate::{
     buffer::reset,
@@ -281,19 +281,35 @@ pub(crate) struct Script {
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
     pub(crate) ending: Ending,
-    /// Whether the payload asks for more deltas than are allowed.
+    /// No more deltas than this are kept, nor many more slots.
+    pub(crate) max_deltas: usize,
+    /// Whether the payload asks for more.
     pub(crate) overflowed: bool,
 }
 
 impl Script {
     pub(crate) const fn new() -> Self {
-        Self { deltas: Vec::new(), slots: Vec::new(), is_recognised: false, ending: Ending::None, overflowed: false }
+        Self {
+            deltas: Vec::new(),
+            slots: Vec::new(),
+            is_recognised: false,
+            ending: Ending::None,
+            max_deltas: 0,
+            overflowed: false,
+        }
+    }
+
+    /// Frees what a huge payload needed.
+    #[inline]
+    pub(crate) fn shrink(&mut self) {
+        reset(&mut self.deltas);
+        reset(&mut self.slots);
     }
 
     #[inline]
-    pub(crate) fn clear(&mut self) {
-        reset(&mut self.deltas);
-        reset(&mut self.slots);
+    fn clear(&mut self) {
+        self.deltas.clear();
+        self.slots.clear();
         (self.is_recognised, self.ending, self.overflowed) = (false, Ending::None, false);
     }
 }

@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 pub(crate) use write::{Offer, Unsupported};
 
 use crate::{
-    delta::{Read, Reader},
+    delta::Reader,
     json::node::{Node, Object},
     request::Answer,
     turn::{Choice, Dialect},
@@ -32,7 +32,7 @@ pub(crate) enum EndMarker {
 
 pub(crate) struct Wire {
     /// Reads one payload, which is an object.
-    pub(crate) read: fn(&mut Reader<'_, '_>) -> Read,
+    pub(crate) read: fn(&mut Reader<'_, '_>),
     pub(crate) end_marker: EndMarker,
     /// The assistant's turn, as messages or items of the next request.
     pub(crate) replay: fn(&Choice) -> Vec<Node<'_>>,

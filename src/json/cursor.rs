@@ -1,8 +1,10 @@
 //! A forward-only walk over a JSON text that is all in memory. It checks everything that it passes.
+//!
+//! The first fault sticks and moves the cursor to the end, where every loop stops. So a caller checks once, last.
 
 use core::ops::Range;
 
-use super::{Error, ErrorKind, MAX_DEPTH, is_space, number, string, tokenizer::Tokenizer};
+use super::{Error, ErrorKind, MAX_DEPTH, is_space, number, scan::find_special, string, tokenizer::Tokenizer};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
@@ -10,182 +12,237 @@ pub(crate) struct Cursor<'a> {
     pub(crate) at: usize,
     /// How many arrays and objects are open.
     pub(crate) depth: u8,
+    fault: Option<Error>,
 }
 
 impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0, depth: 0 }
+        Self { bytes, at: 0, depth: 0, fault: None }
+    }
+
+    /// The position, or the first fault.
+    #[inline]
+    pub(crate) fn result(&self) -> Result<usize, Error> {
+        self.fault.map_or(Ok(self.at), Err)
+    }
+
+    #[cold]
+    fn fail(&mut self, fault: Error) {
+        self.fault.get_or_insert(fault);
+        self.at = self.bytes.len();
     }
 
     #[inline(always)]
-    fn unexpected(&self) -> Error {
-        Error::found(ErrorKind::UnexpectedCharacter, self.bytes, self.at)
+    fn go_to(&mut self, end: Result<usize, Error>) {
+        match end {
+            Ok(end) => self.at = end,
+            Err(fault) => self.fail(fault),
+        }
     }
 
     /// Moves past whitespace and returns the next byte. The end reads as zero, which no rule accepts.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        loop {
-            match self.bytes.get(self.at) {
-                Some(&byte) if byte > b' ' || !is_space(byte) => return byte,
-                Some(_) => self.at += 1,
-                None => return 0,
-            }
-        }
+        let byte;
+        (byte, self.at) = peek(self.bytes, self.at);
+        byte
     }
 
-    #[inline(always)]
-    fn eat(&mut self, byte: u8) -> bool {
-        let found = self.bytes.get(self.at) == Some(&byte) || self.peek() == byte;
-        self.at += usize::from(found);
-        found
-    }
-
-    #[inline(always)]
-    fn expect(&mut self, byte: u8) -> Result<(), Error> {
-        if self.eat(byte) { Ok(()) } else { Err(self.unexpected()) }
-    }
-
-    pub(crate) fn expect_end(&mut self) -> Result<(), Error> {
+    pub(crate) fn expect_end(&mut self) {
         self.peek();
-        if self.at == self.bytes.len() { Ok(()) } else { Err(self.unexpected()) }
+        if self.at != self.bytes.len() {
+            self.fail(unexpected(self.bytes, self.at));
+        }
     }
 
     /// Steps into the array or object that was peeked, and says whether it holds anything.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, closer: u8) -> Result<bool, Error> {
-        if self.depth == MAX_DEPTH {
-            return Err(ErrorKind::TooDeep.at(self.at));
+    pub(crate) fn enter(&mut self, closer: u8) -> bool {
+        if self.depth >= MAX_DEPTH {
+            self.fail(ErrorKind::TooDeep.at(self.at));
+            return false;
         }
         self.at += 1;
-        if self.peek() == closer {
+        let is_empty = self.peek() == closer;
+        if is_empty {
             self.at += 1;
-            return Ok(false);
+        } else {
+            self.depth += 1;
         }
-        self.depth += 1;
-        Ok(true)
+        !is_empty
     }
 
     /// After a value: steps to the next one in its container, or out of the container.
     #[inline(always)]
-    pub(crate) fn more(&mut self, closer: u8) -> Result<bool, Error> {
+    pub(crate) fn more(&mut self, closer: u8) -> bool {
         match self.peek() {
             b',' => {
                 self.at += 1;
-                Ok(true)
+                return true;
             }
-            byte if byte == closer => {
-                self.at += 1;
-                self.depth -= 1;
-                Ok(false)
-            }
-            _ => Err(self.unexpected()),
+            byte if byte == closer => (self.at, self.depth) = (self.at + 1, self.depth.wrapping_sub(1)),
+            _ => self.fail(unexpected(self.bytes, self.at)),
         }
+        false
     }
 
-    /// A string's content, escapes and all.
+    /// The content, escapes and all, of the string whose quote was peeked.
     #[inline(always)]
-    pub(crate) fn string(&mut self) -> Result<Range<usize>, Error> {
-        self.expect(b'"')?;
-        let content = self.at..string::find_end(self.bytes, self.at)?;
-        self.at = content.end + 1;
-        Ok(content)
+    pub(crate) fn string(&mut self) -> Range<usize> {
+        let start = self.at + 1;
+        let end = string::find_end(self.bytes, start);
+        self.go_to(end.map(|end| end + 1));
+        end.map_or(0..0, |end| start..end)
     }
 
-    /// A key's content, and the colon after it.
+    /// A key's content and whether that has escapes. It takes the colon too.
     #[inline(always)]
-    pub(crate) fn key(&mut self) -> Result<Range<usize>, Error> {
-        let key = self.string()?;
-        self.expect(b':')?;
-        Ok(key)
-    }
-
-    #[inline(always)]
-    fn word<const N: usize>(&mut self, word: &[u8; N]) -> Result<(), Error> {
-        let rest = &self.bytes[self.at..];
-        if rest.first_chunk() == Some(word) {
-            self.at += N;
-            return Ok(());
-        }
-        self.at += rest.iter().zip(word).take_while(|(a, b)| a == b).count();
-        Err(self.unexpected())
-    }
-
-    /// Steps over the value that starts with the peeked byte `first`, which is not a bracket.
-    #[inline(always)]
-    fn skip_scalar(&mut self, first: u8) -> Result<(), Error> {
-        match first {
-            b'"' => self.string().map(drop),
-            b'n' => self.word(b"null"),
-            b't' => self.word(b"true"),
-            b'f' => self.word(b"false"),
-            _ => {
-                let (end, state) = number::scan(self.bytes, self.at, number::State::Start);
+    pub(crate) fn key(&mut self) -> (Range<usize>, bool) {
+        match key(self.bytes, self.at) {
+            Ok((content, has_escapes, end)) => {
                 self.at = end;
-                if state.is_whole() { Ok(()) } else { Err(self.unexpected()) }
+                (content, has_escapes)
+            }
+            Err(fault) => {
+                self.fail(fault);
+                (0..0, false)
             }
         }
     }
 
     /// Steps over one value.
     #[inline(always)]
-    pub(crate) fn skip(&mut self) -> Result<(), Error> {
-        match self.peek() {
-            b'{' | b'[' => self.container_end().map(|end| self.at = end),
-            first => self.skip_scalar(first),
-        }
-    }
-
-    // By value, so that the loop keeps the cursor in registers.
-    fn container_end(mut self) -> Result<usize, Error> {
-        let floor = self.depth;
-        // One bit for each open container, the innermost lowest: set for an object.
-        let mut objects = 0_u128;
-        loop {
-            match self.peek() {
-                b'{' => {
-                    if self.enter(b'}')? {
-                        objects = objects << 1 | 1;
-                        self.key()?;
-                        continue;
-                    }
-                }
-                b'[' => {
-                    if self.enter(b']')? {
-                        objects <<= 1;
-                        continue;
-                    }
-                }
-                first => self.skip_scalar(first)?,
-            }
-            loop {
-                if self.depth == floor {
-                    return Ok(self.at);
-                }
-                if objects & 1 == 1 {
-                    if self.more(b'}')? {
-                        self.key()?;
-                        break;
-                    }
-                } else if self.more(b']')? {
-                    break;
-                }
-                objects >>= 1;
-            }
-        }
+    pub(crate) fn skip(&mut self) {
+        let first = self.peek();
+        self.go_to(value_end(self.bytes, self.at, first, self.depth));
     }
 
     /// Steps over one value, however deep.
-    pub(crate) fn skip_any_depth(&mut self) -> Result<(), Error> {
-        let start = self.at;
-        match self.skip() {
-            Err(Error { kind: ErrorKind::TooDeep, .. }) => {
-                self.at = start;
-                let closed = Tokenizer::default().scan(self.bytes, &mut self.at)?;
-                if closed { Ok(()) } else { Err(self.unexpected()) }
+    pub(crate) fn skip_any_depth(&mut self) {
+        let first = self.peek();
+        let end = value_end(self.bytes, self.at, first, self.depth).or_else(|fault| {
+            let mut at = self.at;
+            match fault.kind {
+                ErrorKind::TooDeep if Tokenizer::default().scan(self.bytes, &mut at)? => Ok(at),
+                ErrorKind::TooDeep => Err(unexpected(self.bytes, at)),
+                _ => Err(fault),
             }
-            result => result,
+        });
+        self.go_to(end);
+    }
+}
+
+#[inline(always)]
+fn unexpected(bytes: &[u8], at: usize) -> Error {
+    Error::found(ErrorKind::UnexpectedCharacter, bytes, at)
+}
+
+/// The next byte that is not whitespace, and its place.
+#[inline(always)]
+fn peek(bytes: &[u8], mut at: usize) -> (u8, usize) {
+    loop {
+        match bytes.get(at) {
+            Some(&byte) if byte > b' ' || !is_space(byte) => return (byte, at),
+            Some(_) => at += 1,
+            None => return (0, at),
+        }
+    }
+}
+
+/// A key's content, whether that has escapes, and where its colon ends.
+#[inline(always)]
+fn key(bytes: &[u8], at: usize) -> Result<(Range<usize>, bool, usize), Error> {
+    let (b'"', quote) = peek(bytes, at) else { return Err(unexpected(bytes, peek(bytes, at).1)) };
+    let special = find_special(bytes, quote + 1);
+    if bytes.get(special..).and_then(<[u8]>::first_chunk) == Some(b"\":") {
+        return Ok((quote + 1..special, false, special + 2));
+    }
+    unusual_key(bytes, special).map(|(end, colon)| (quote + 1..end, end != special, colon + 1))
+}
+
+/// Where the content of a key with escapes or a space before its colon ends, and where the colon is.
+#[cold]
+fn unusual_key(bytes: &[u8], special: usize) -> Result<(usize, usize), Error> {
+    let end = string::find_end(bytes, special)?;
+    match peek(bytes, end + 1) {
+        (b':', colon) => Ok((end, colon)),
+        (_, at) => Err(unexpected(bytes, at)),
+    }
+}
+
+/// The end of the value that starts at `at` with the byte `first`, inside `depth` containers.
+#[inline(always)]
+pub(crate) fn value_end(bytes: &[u8], at: usize, first: u8, depth: u8) -> Result<usize, Error> {
+    if first == b'"' {
+        string::find_end(bytes, at + 1).map(|end| end + 1)
+    } else if first | 0x20 == b'{' {
+        container_end(bytes, at, depth)
+    } else {
+        bare_value_end(bytes, at, first)
+    }
+}
+
+/// The end of a number, `null`, `true` or `false`.
+#[inline(always)]
+fn bare_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Error> {
+    if first <= b'9' {
+        return number::end(bytes, at).map_err(|at| unexpected(bytes, at));
+    }
+    let rest = bytes.get(at..).unwrap_or_default();
+    if rest.starts_with(b"null") || rest.starts_with(b"true") {
+        Ok(at + 4)
+    } else if rest.starts_with(b"false") {
+        Ok(at + 5)
+    } else {
+        Err(broken_word(bytes, at))
+    }
+}
+
+#[cold]
+fn broken_word(bytes: &[u8], at: usize) -> Error {
+    let shared = |word: &str| bytes[at..].iter().zip(word.as_bytes()).take_while(|(a, b)| a == b).count();
+    unexpected(bytes, at + ["null", "true", "false"].map(shared).into_iter().sum::<usize>())
+}
+
+#[inline(never)]
+fn container_end(bytes: &[u8], mut at: usize, outer_depth: u8) -> Result<usize, Error> {
+    // The bracket that closes each open container but the innermost, whose bracket is `closer`.
+    let (mut closers, mut closer, mut depth) = ([0; 128], 0, outer_depth);
+    loop {
+        let mut byte;
+        (byte, at) = peek(bytes, at);
+        let mut has_value = true;
+        if byte == b'"' {
+            at = string::find_end(bytes, at + 1)? + 1;
+        } else if byte | 0x20 != b'{' {
+            at = bare_value_end(bytes, at, byte)?;
+        } else if depth >= MAX_DEPTH {
+            return Err(ErrorKind::TooDeep.at(at));
+        } else {
+            closers[usize::from(depth)] = closer;
+            // In ASCII, each closing bracket is two past its opening one.
+            (closer, depth, at, has_value) = (byte + 2, depth + 1, at + 1, false);
+        }
+        loop {
+            (byte, at) = peek(bytes, at);
+            if byte == b',' && has_value {
+                at += 1;
+                break;
+            } else if byte != closer {
+                if has_value {
+                    return Err(unexpected(bytes, at));
+                }
+                break;
+            }
+            (depth, at, has_value) = (depth - 1, at + 1, true);
+            if depth == outer_depth {
+                return Ok(at);
+            }
+            closer = closers[usize::from(depth) % closers.len()];
+        }
+        if closer == b'}' {
+            at = key(bytes, at)?.2;
         }
     }
 }

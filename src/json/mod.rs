@@ -12,6 +12,7 @@ pub(crate) mod node;
 pub(crate) mod number;
 mod parser;
 mod partial;
+pub(crate) mod scan;
 pub(crate) mod string;
 pub(crate) mod tokenizer;
 
@@ -41,6 +42,7 @@ pub(crate) fn is_space(byte: u8) -> bool {
 /// The first fault. [`ErrorKind::UnexpectedEnd`] means that more text could still make it JSON.
 pub fn validate(text: &str) -> Result<(), Error> {
     let mut cursor = cursor::Cursor::new(text.as_bytes());
-    cursor.skip()?;
-    cursor.expect_end()
+    cursor.skip();
+    cursor.expect_end();
+    cursor.result().map(drop)
 }

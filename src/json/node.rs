@@ -140,12 +140,12 @@ impl<'a> From<Object<'a>> for Node<'a> {
 
 /// The members of a raw object, repeats included. Anything else has none.
 pub(crate) fn members(raw: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
-    children(raw, *b"{}", |cursor| cursor.key().ok().map(|key| unescape(&cursor.bytes[key])))
+    children(raw, *b"{}", |cursor| unescape(&raw.as_bytes()[cursor.key().0]))
 }
 
 /// The elements of a raw array. Anything else has none.
 pub(crate) fn elements(raw: &str) -> impl Iterator<Item = &str> {
-    children(raw, *b"[]", |_| Some(())).map(|((), element)| element)
+    children(raw, *b"[]", |_| ()).map(|((), element)| element)
 }
 
 /// Every value of `key` in a raw object.
@@ -166,18 +166,18 @@ pub(crate) fn text(raw: &str) -> Option<Cow<'_, str>> {
 fn children<'a, K>(
     raw: &'a str,
     [opener, closer]: [u8; 2],
-    read_key: impl Fn(&mut Cursor<'a>) -> Option<K>,
+    read_key: impl Fn(&mut Cursor<'a>) -> K,
 ) -> impl Iterator<Item = (K, &'a str)> {
     let mut cursor = Cursor::new(raw.as_bytes());
-    let mut more = cursor.peek() == opener && cursor.enter(closer) == Ok(true);
+    let mut more = cursor.peek() == opener && cursor.enter(closer);
     core::iter::from_fn(move || {
         core::mem::take(&mut more).then_some(())?;
-        let key = read_key(&mut cursor)?;
+        let key = read_key(&mut cursor);
         cursor.peek();
         let start = cursor.at;
-        cursor.skip_any_depth().ok()?;
-        let value = &raw[start..cursor.at];
-        more = cursor.more(closer) == Ok(true);
+        cursor.skip_any_depth();
+        let value = &raw[start..cursor.result().ok()?];
+        more = cursor.more(closer);
         Some((key, value))
     })
 }

@@ -23,7 +23,7 @@ impl State {
 }
 
 /// Advances to the first byte that cannot continue the number.
-#[inline(always)]
+#[inline]
 pub(crate) fn scan(bytes: &[u8], mut at: usize, mut state: State) -> (usize, State) {
     use State::*;
     while let Some(byte) = bytes.get(at) {
@@ -40,20 +40,58 @@ pub(crate) fn scan(bytes: &[u8], mut at: usize, mut state: State) -> (usize, Sta
         };
         at += 1;
         if matches!(state, Integer | Fraction) {
-            while bytes.get(at).is_some_and(u8::is_ascii_digit) {
-                at += 1;
-            }
+            at = after_digits(bytes, at);
         }
     }
     (at, state)
 }
 
-/// The value of an index or a count, which servers also write as `3.0`. It saturates.
-#[inline]
-pub(crate) fn integer(text: &[u8]) -> Option<i64> {
-    if (1..=18).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
-        return Some(text.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')));
+/// The end of the number at `at`, or the place of its fault.
+#[inline(always)]
+pub(crate) fn end(bytes: &[u8], at: usize) -> Result<usize, usize> {
+    // Most numbers are integers.
+    let (at, state) = match bytes.get(at) {
+        Some(b'0') => (at + 1, State::Zero),
+        Some(b'1'..=b'9') => (after_digits(bytes, at + 1), State::Integer),
+        _ => return end_from(bytes, at, State::Start),
+    };
+    if matches!(bytes.get(at), Some(b'.' | b'e' | b'E')) { end_from(bytes, at, state) } else { Ok(at) }
+}
+
+#[inline(never)]
+fn end_from(bytes: &[u8], at: usize, state: State) -> Result<usize, usize> {
+    let (end, state) = scan(bytes, at, state);
+    if state.is_whole() { Ok(end) } else { Err(end) }
+}
+
+#[inline(always)]
+fn after_digits(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
+        let word = u64::from_le_bytes(*word) ^ (ONES * 0x30);
+        match (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80) {
+            0 => at += 8,
+            others => return at + others.trailing_zeros() as usize / 8,
+        }
     }
+    at + bytes.iter().skip(at).take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+/// The value and the end of the plain count at `at`, if that is what stands there.
+#[inline(always)]
+pub(crate) fn count(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
+    let (mut value, mut end) = (0_i64, at);
+    while let Some(digit @ 0..=9) = bytes.get(end).map(|byte| byte.wrapping_sub(b'0')) {
+        (value, end) = (value.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
+    }
+    let is_plain = end == at + 1 || ((2..=18).contains(&(end - at)) && bytes[at] != b'0');
+    (is_plain && !matches!(bytes.get(end), Some(b'.' | b'e' | b'E'))).then_some((value, end))
+}
+
+/// The value of an index or a count, which servers also write as `3.0`. It saturates.
+#[cold]
+pub(crate) fn integer(text: &[u8]) -> Option<i64> {
     let text = core::str::from_utf8(text).ok()?;
     text.parse().ok().or_else(|| text.parse().ok().map(|float: f64| float as i64))
 }

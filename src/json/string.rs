@@ -4,37 +4,10 @@
 
 use alloc::{borrow::Cow, string::String};
 
-use wide::u8x16;
-
-use super::{Error, ErrorKind};
-
-const BLOCK: usize = 16;
-
-/// All ones in each lane that holds a quote, a backslash or a control character.
-#[inline(always)]
-fn specials(block: &[u8; BLOCK]) -> u8x16 {
-    let block = u8x16::new(*block);
-    // Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
-    let flipped = block ^ u8x16::splat(0x02);
-    flipped.min(u8x16::splat(0x20)).cmp_eq(flipped) | block.cmp_eq(u8x16::splat(b'\\'))
-}
-
-/// The first quote, backslash or control character at or after `at`, or else the length.
-#[inline(always)]
-pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(block) = bytes.get(at..at + BLOCK).and_then(<[u8]>::first_chunk) {
-        let mask = specials(block).move_mask();
-        if mask != 0 {
-            return at + mask.trailing_zeros() as usize;
-        }
-        at += BLOCK;
-    }
-    let left = bytes.len().saturating_sub(at);
-    match bytes.last_chunk() {
-        Some(block) => at + ((specials(block).move_mask() | 1 << BLOCK) >> (BLOCK - left)).trailing_zeros() as usize,
-        None => at + bytes[bytes.len() - left..].iter().take_while(|&&b| b >= 0x20 && b != b'"' && b != b'\\').count(),
-    }
-}
+use super::{
+    Error, ErrorKind,
+    scan::{BLOCK, WIDE_BLOCK, find_special, skip_plain_blocks, wide_specials},
+};
 
 /// The closing quote of the string whose content starts at `at`.
 ///
@@ -45,14 +18,42 @@ pub(crate) fn find_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
     if bytes.get(at) == Some(&b'"') { Ok(at) } else { find_end_past_escapes(bytes, at) }
 }
 
+#[inline(never)]
 fn find_end_past_escapes(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
+    let start = at;
     loop {
         match bytes.get(at) {
             Some(b'"') => return Ok(at),
-            Some(b'\\') => at = find_special(bytes, read_escape(bytes, at)?.1),
+            Some(b'\\') => at = read_escape(bytes, at)?.1,
             _ => return Err(Error::found(ErrorKind::ControlCharacter, bytes, at)),
         }
+        if at - start > WIDE_BLOCK {
+            at = skip_escaped_blocks(bytes, at);
+        }
+        at = find_special(bytes, at);
     }
+}
+
+/// Skips text and two-byte escapes. In source code they are dense, so each block is classified only once.
+#[inline(never)]
+fn skip_escaped_blocks(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(window) = bytes[at..].first_chunk::<{ WIDE_BLOCK + 1 }>() {
+        let mut mask = window.first_chunk().map_or(0, wide_specials);
+        let mut end = WIDE_BLOCK;
+        if mask == 0 {
+            end = skip_plain_blocks(bytes, at) - at;
+        }
+        while mask != 0 {
+            let place = mask.trailing_zeros() as usize % WIDE_BLOCK;
+            if window[place] != b'\\' || SHORT_ESCAPES[usize::from(window[place + 1])] == 0 {
+                return at + place;
+            }
+            mask &= !(3 << place);
+            end = WIDE_BLOCK.max(place + 2);
+        }
+        at += end;
+    }
+    at
 }
 
 /// What the letter after a backslash stands for, or zero.
@@ -128,8 +129,28 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Appends what `content`, the inside of a string that [`find_end`] accepted, stands for.
-#[inline]
-pub(crate) fn unescape_into(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
+#[inline(always)]
+pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
+    // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
+    if content.len() <= BLOCK && !surrogates.is_waiting() {
+        loop {
+            let (byte, rest) = match content {
+                [] => return,
+                [b'\\', letter, rest @ ..] => (SHORT_ESCAPES[usize::from(*letter)], rest),
+                [byte, rest @ ..] => (*byte, rest),
+            };
+            if !(1..0x80).contains(&byte) {
+                break;
+            }
+            out.push(char::from(byte));
+            content = rest;
+        }
+    }
+    unescape_any(content, out, surrogates);
+}
+
+#[inline(never)]
+fn unescape_any(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     let content = lossy(content);
     let (bytes, mut at) = (content.as_bytes(), 0);
     loop {
@@ -145,12 +166,13 @@ pub(crate) fn unescape_into(content: &[u8], out: &mut String, surrogates: &mut S
 }
 
 /// What `content`, the inside of a whole string, stands for.
+#[inline]
 pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
     if find_special(content, 0) == content.len() {
         return lossy(content);
     }
     let (mut text, mut surrogates) = (String::with_capacity(content.len()), Surrogates::default());
-    unescape_into(content, &mut text, &mut surrogates);
+    unescape_any(content, &mut text, &mut surrogates);
     surrogates.flush(|c| text.push(c));
     text.into()
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{Error, ErrorKind, is_space, number, string};
+use super::{Error, ErrorKind, is_space, number, scan::find_special, string};
 
 /// Ranges point into the current piece of input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,7 +150,7 @@ impl Tokenizer {
             }
             ..0x20 => return Err(ErrorKind::ControlCharacter.at(start)),
             _ => {
-                *at = string::find_special(bytes, *at);
+                *at = find_special(bytes, *at);
                 Some(Token::Run(start..*at))
             }
         })

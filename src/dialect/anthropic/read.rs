@@ -1,7 +1,7 @@
 //! Reads an event, a whole message or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Read, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members},
     turn::{Count, ExtraKind, FinishReason::*, Lane, Quirk},
 };
 
@@ -15,7 +15,7 @@ const WORDS: Words = &[
     ("refusal", Filtered),
 ];
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let tag = r.tag();
     let is = |name: &str| *tag == *name.as_bytes();
     if is("message") {
@@ -28,16 +28,16 @@ pub(super) fn payload(r: &mut Reader) -> Read {
     }
     let (mut index, mut is_cut) = (None, false);
     members!(r, {
-        "type" => r.pass()?,
-        "index" => index = r.integer()?,
-        "delta" if is("content_block_delta") => block_delta(r)?,
-        "content_block" if is("content_block_start") => block(r, Index::Same)?,
-        "message" if is("message_start") => message(r)?,
-        "delta" if is("message_delta") => message(r)?,
-        "usage" if is("message_delta") => usage(r)?,
-        "incomplete" => is_cut = r.flag()?,
-        "error" => r.error()?,
-    })?;
+        "type" => r.pass(),
+        "index" => index = r.integer(),
+        "delta" if is("content_block_delta") => block_delta(r),
+        "content_block" if is("content_block_start") => block(r, Index::Same),
+        "message" if is("message_start") => message(r),
+        "delta" if is("message_delta") => message(r),
+        "usage" if is("message_delta") => usage(r),
+        "incomplete" => is_cut = r.flag(),
+        "error" => r.error(),
+    });
     let index = Index::wire_or_latest(index);
     if is("content_block_delta") {
         r.set_index(0, index);
@@ -52,31 +52,28 @@ pub(super) fn payload(r: &mut Reader) -> Read {
     } else if is("error") {
         r.end(Ending::Error(None));
     }
-    Ok(())
 }
 
 /// A message, or a change to it.
-fn message(r: &mut Reader) -> Read {
+fn message(r: &mut Reader) {
     let (mut id, mut model) = (None, None);
     members!(r, {
-        "type" => r.pass()?,
-        "id" => id = r.text()?,
-        "model" => model = r.text()?,
+        "type" => r.pass(),
+        "id" => id = r.text(),
+        "model" => model = r.text(),
         "content" => r.each(|r, position| {
-            block(r, Index::Fixed(position))?;
+            block(r, Index::Fixed(position));
             r.push(Delta::Close { lane: Lane::Call, index: Index::Same, closing: Closing::Stop });
-            Ok(())
-        })?,
-        "stop_reason" => r.finish(WORDS)?,
-        "container" => r.cumulative_extra(ExtraKind::Container)?,
-        "usage" => usage(r)?,
-        "error" => r.error()?,
-    })?;
+        }),
+        "stop_reason" => r.finish(WORDS),
+        "container" => r.cumulative_extra(ExtraKind::Container),
+        "usage" => usage(r),
+        "error" => r.error(),
+    });
     r.identity(id, model, None);
-    Ok(())
 }
 
-fn block(r: &mut Reader, index: Index) -> Read {
+fn block(r: &mut Reader, index: Index) {
     let lane = match &*r.tag() {
         b"text" => Lane::Text,
         b"thinking" | b"redacted_thinking" => Lane::Reasoning,
@@ -85,26 +82,25 @@ fn block(r: &mut Reader, index: Index) -> Read {
     };
     let (mark, start, mut head) = (r.mark(), r.value_start(), Head::default());
     if lane == Lane::Other {
-        r.pass()?;
+        r.pass();
         r.keep_since(start, lane);
     } else {
         members!(r, {
-            "type" => r.pass()?,
-            "text" if lane == Lane::Text => r.append(lane, Index::Same)?,
-            "thinking" if lane == Lane::Reasoning => r.append(lane, Index::Same)?,
-            "citations" if lane == Lane::Text => r.citations(Some(Index::Same))?,
-            "id" if lane == Lane::Call => head.id = r.text()?,
-            "name" if lane == Lane::Call => head.name = r.text()?,
-            "toolset_name" if lane == Lane::Call => head.namespace = r.text()?,
-            "input" if lane == Lane::Call => r.whole_input()?,
-            _ => r.keep(lane)?,
-        })?;
+            "type" => r.pass(),
+            "text" if lane == Lane::Text => r.append(lane, Index::Same),
+            "thinking" if lane == Lane::Reasoning => r.append(lane, Index::Same),
+            "citations" if lane == Lane::Text => r.citations(Some(Index::Same)),
+            "id" if lane == Lane::Call => head.id = r.text(),
+            "name" if lane == Lane::Call => head.name = r.text(),
+            "toolset_name" if lane == Lane::Call => head.namespace = r.text(),
+            "input" if lane == Lane::Call => r.whole_input(),
+            _ => r.keep(lane),
+        });
     }
     r.insert(mark, Delta::start(lane, index, head));
-    Ok(())
 }
 
-fn block_delta(r: &mut Reader) -> Read {
+fn block_delta(r: &mut Reader) {
     let tag = r.tag();
     let is = |name: &str| *tag == *name.as_bytes();
     if !["text_delta", "input_json_delta", "thinking_delta", "signature_delta", "citations_delta", "compaction_delta"]
@@ -115,24 +111,24 @@ fn block_delta(r: &mut Reader) -> Read {
         return r.pass();
     }
     members!(r, {
-        "type" => r.pass()?,
-        "text" => r.append(Lane::Text, Index::Same)?,
-        "partial_json" => r.append(Lane::Call, Index::Same)?,
-        "thinking" => r.append(Lane::Reasoning, Index::Same)?,
-        "signature" if is("signature_delta") => r.keep(Lane::Reasoning)?,
-        "citation" => r.citations(Some(Index::Same))?,
-        _ => if is("compaction_delta") { r.keep(Lane::Other)? } else { r.ignore()? },
+        "type" => r.pass(),
+        "text" => r.append(Lane::Text, Index::Same),
+        "partial_json" => r.append(Lane::Call, Index::Same),
+        "thinking" => r.append(Lane::Reasoning, Index::Same),
+        "signature" if is("signature_delta") => r.keep(Lane::Reasoning),
+        "citation" => r.citations(Some(Index::Same)),
+        _ => if is("compaction_delta") { r.keep(Lane::Other) } else { r.ignore() },
     })
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(true, |r| {
         members!(r, {
-            "input_tokens" => r.count(Count::Input)?,
-            "output_tokens" => r.count(Count::Output)?,
-            "cache_read_input_tokens" => r.count(Count::CacheRead)?,
-            "cache_creation_input_tokens" => r.count(Count::CacheWrite)?,
-            "output_tokens_details" => members!(r, { "thinking_tokens" => r.count(Count::Reasoning)?, })?,
+            "input_tokens" => r.count(Count::Input),
+            "output_tokens" => r.count(Count::Output),
+            "cache_read_input_tokens" => r.count(Count::CacheRead),
+            "cache_creation_input_tokens" => r.count(Count::CacheWrite),
+            "output_tokens_details" => members!(r, { "thinking_tokens" => r.count(Count::Reasoning), }),
         })
     })
 }

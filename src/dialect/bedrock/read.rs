@@ -1,7 +1,7 @@
 //! Reads a frame's payload, a whole reply or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Read, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members},
     turn::{Count, FinishReason::*, Lane, Quirk},
 };
 
@@ -40,7 +40,7 @@ impl Event {
     }
 }
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     if let Some(kind) = Event::named(r.event_name) {
         return event(r, kind);
     }
@@ -51,7 +51,7 @@ pub(super) fn payload(r: &mut Reader) -> Read {
             "message" => {
                 r.recognise();
                 r.end(Ending::Last);
-                members!(r, { "content" => r.each(|r, position| block(r, Index::Fixed(position)))?, })?;
+                members!(r, { "content" => r.each(|r, position| block(r, Index::Fixed(position))), });
             },
         }),
         (b"stopReason", _) => r.finish(WORDS),
@@ -61,15 +61,15 @@ pub(super) fn payload(r: &mut Reader) -> Read {
     })
 }
 
-fn event(r: &mut Reader, kind: Event) -> Read {
+fn event(r: &mut Reader, kind: Event) {
     let (mark, mut index) = (r.mark(), None);
     members!(r, {
-        "contentBlockIndex" => index = r.integer()?,
-        "delta" if kind == Event::BlockDelta => block_delta(r)?,
-        "start" if kind == Event::BlockStart => block(r, Index::Same)?,
-        "stopReason" => r.finish(WORDS)?,
-        "usage" => usage(r)?,
-    })?;
+        "contentBlockIndex" => index = r.integer(),
+        "delta" if kind == Event::BlockDelta => block_delta(r),
+        "start" if kind == Event::BlockStart => block(r, Index::Same),
+        "stopReason" => r.finish(WORDS),
+        "usage" => usage(r),
+    });
     let index = Index::wire_or_latest(index);
     match kind {
         Event::MessageStart => {}
@@ -83,73 +83,77 @@ fn event(r: &mut Reader, kind: Event) -> Read {
     if kind != Event::Metadata {
         r.recognise();
     }
-    Ok(())
 }
 
 /// A whole block, or the start of one, which has the same shape.
-fn block(r: &mut Reader, index: Index) -> Read {
+fn block(r: &mut Reader, index: Index) {
     let (mark, start, mut head, mut lane) = (r.mark(), r.value_start(), Head::default(), None);
     members!(r, {
-        "text" => r.append(*lane.insert(Lane::Text), Index::Same)?,
+        "text" => r.append(*lane.insert(Lane::Text), Index::Same),
         "citationsContent" => {
             lane = Some(Lane::Text);
             members!(r, {
-                "content" => r.each(|r, _| members!(r, { "text" => r.append(Lane::Text, Index::Same)?, }))?,
-                "citations" => r.citations(Some(Index::Same))?,
-            })?;
+                "content" => r.each(|r, _| members!(r, { "text" => r.append(Lane::Text, Index::Same), })),
+                "citations" => r.citations(Some(Index::Same)),
+            });
         },
-        "reasoningContent" => reasoning(r).map(|()| lane = Some(Lane::Reasoning))?,
+        "reasoningContent" => {
+            reasoning(r);
+            lane = Some(Lane::Reasoning);
+        },
         "toolUse" => {
             lane = Some(Lane::Call);
             members!(r, {
-                "toolUseId" => head.id = r.text()?,
-                "name" => head.name = r.text()?,
-                "input" => r.whole_input()?,
-                "type" => if *r.word()? == *b"server_tool_use" {
+                "toolUseId" => head.id = r.text(),
+                "name" => head.name = r.text(),
+                "input" => r.whole_input(),
+                "type" => if *r.word() == *b"server_tool_use" {
                     lane = Some(Lane::Other);
                 },
-            })?;
+            });
         },
-        _ => r.pass().map(|()| lane = lane.or(Some(Lane::Other)))?,
-    })?;
-    let Some(lane) = lane else { return Ok(()) };
+        _ => {
+            r.pass();
+            lane = lane.or(Some(Lane::Other));
+        },
+    });
+    let Some(lane) = lane else { return };
     if lane == Lane::Other {
         r.retain(mark, |_, _| false);
         r.keep_since(start, lane);
     }
     r.insert(mark, Delta::start(lane, index, head));
-    Ok(())
 }
 
-fn block_delta(r: &mut Reader) -> Read {
+fn block_delta(r: &mut Reader) {
     members!(r, {
-        "text" => r.append(Lane::Text, Index::Same)?,
-        "toolUse" => members!(r, { "input" => r.append(Lane::Call, Index::Same)?, })?,
-        "reasoningContent" => reasoning(r)?,
-        "citation" => r.citations(Some(Index::Same))?,
-        "toolResult" => r.keep(Lane::Other)?,
+        "text" => r.append(Lane::Text, Index::Same),
+        "toolUse" => members!(r, { "input" => r.append(Lane::Call, Index::Same), }),
+        "reasoningContent" => reasoning(r),
+        "citation" => r.citations(Some(Index::Same)),
+        "toolResult" => r.keep(Lane::Other),
         _ => {
             r.push(Delta::Quirk(Quirk::UnknownDelta));
-            r.keep(Lane::Other)?;
+            r.keep(Lane::Other);
         },
     })
 }
 
-fn reasoning(r: &mut Reader) -> Read {
+fn reasoning(r: &mut Reader) {
     members!(r, {
-        "text" => r.append(Lane::Reasoning, Index::Same)?,
-        "signature" | "redactedContent" => r.keep(Lane::Reasoning)?,
-        "reasoningText" => reasoning(r)?,
+        "text" => r.append(Lane::Reasoning, Index::Same),
+        "signature" | "redactedContent" => r.keep(Lane::Reasoning),
+        "reasoningText" => reasoning(r),
     })
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
-            "inputTokens" => r.count(Count::Input)?,
-            "outputTokens" => r.count(Count::Output)?,
-            "cacheReadInputTokens" => r.count(Count::CacheRead)?,
-            "cacheWriteInputTokens" => r.count(Count::CacheWrite)?,
+            "inputTokens" => r.count(Count::Input),
+            "outputTokens" => r.count(Count::Output),
+            "cacheReadInputTokens" => r.count(Count::CacheRead),
+            "cacheWriteInputTokens" => r.count(Count::CacheWrite),
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, THINKING};
 use crate::{
-    delta::{Delta, Ending, Head, Index, Read, Reader, SlotId, Word, Words, members},
+    delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, Words, members},
     frame::Carrier,
     turn::{CallKind, Count, ExtraKind, FinishReason::*, Lane, Quirk},
 };
@@ -31,51 +31,50 @@ const WORDS: Words = &[
     ("MALFORMED_FUNCTION_CALL", MalformedCall),
 ];
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
-        "id" => id = r.text()?,
-        "model" => model = r.text()?,
-        "created" => created = r.raw()?,
-        "object" => match &*r.word()? {
+        "id" => id = r.text(),
+        "model" => model = r.text(),
+        "created" => created = r.raw(),
+        "object" => match &*r.word() {
             word if word == b"chat.completion.chunk" => r.recognise(),
             word if word == b"error" => r.end(Ending::Error(None)),
             _ => {}
         },
-        "choices" => r.each(choice)?,
-        "usage" => usage(r)?,
-        "x_groq" => members!(r, { "usage" => usage(r)?, "error" => r.error()?, })?,
-        "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations)?,
-        "images" => r.cumulative_extra(ExtraKind::Images)?,
-        "error" => r.error()?,
-    })?;
+        "choices" => r.each(choice),
+        "usage" => usage(r),
+        "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
+        "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
+        "images" => r.cumulative_extra(ExtraKind::Images),
+        "error" => r.error(),
+    });
     r.identity(id, model, created);
-    Ok(())
 }
 
-fn choice(r: &mut Reader, position: i32) -> Read {
+fn choice(r: &mut Reader, position: i32) {
     r.recognise();
     let (mark, mut index, mut text, mut error) = (r.mark(), None, None, None);
     let (mut has_delta, mut delta_is_empty, mut message_marks) = (false, true, None);
     members!(r, {
-        "index" => index = r.choice_index()?,
+        "index" => index = r.choice_index(),
         "delta" => {
             let start = r.mark();
-            message(r, false)?;
+            message(r, false);
             has_delta = true;
             delta_is_empty = r.since(start).iter().all(|delta| matches!(delta, Delta::Touch { .. }));
         },
         "message" => {
             let start = r.mark();
-            message(r, true)?;
+            message(r, true);
             message_marks = Some(start..r.mark());
         },
-        "finish_reason" => r.finish(WORDS)?,
-        "logprobs" => r.extra(ExtraKind::Logprobs)?,
-        "text" => text = r.text()?,
-        "usage" => usage(r)?,
-        "error" => error = r.error_value()?,
-    })?;
+        "finish_reason" => r.finish(WORDS),
+        "logprobs" => r.extra(ExtraKind::Logprobs),
+        "text" => text = r.text(),
+        "usage" => usage(r),
+        "error" => error = r.error_value(),
+    });
     let is_reply = message_marks.is_some() && !has_delta && r.carrier != Carrier::Event;
     match error {
         // The reply is whole, and its other choices stand. This one stopped short, as at a token limit.
@@ -98,7 +97,6 @@ fn choice(r: &mut Reader, position: i32) -> Read {
         Some(_) => {}
     }
     r.set_choice(mark, index.unwrap_or(Index::Fixed(position)));
-    Ok(())
 }
 
 /// Text for a delta, or for a whole message, which counts only if none was streamed.
@@ -108,37 +106,37 @@ fn text(lane: Lane, index: i32, text: SlotId, is_whole: bool) -> Delta {
     if is_whole { Delta::Fallback { lane, index, text } } else { Delta::Append { lane, index, text } }
 }
 
-fn message(r: &mut Reader, is_whole: bool) -> Read {
+fn message(r: &mut Reader, is_whole: bool) {
     let mark = r.mark();
     let (mut content, mut refusal, mut reasoning_content, mut reasoning) = (None, None, None, None);
     let (mut has_details, mut has_entries, mut legacy_marks) = (false, false, 0..0);
     members!(r, {
-        "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, Lane::Text, is_whole))?,
-        "content" => content = r.text()?,
-        "refusal" => refusal = r.text()?,
-        "reasoning_content" => reasoning_content = reasoning_text(r, REASONING_CONTENT)?,
-        "reasoning" => reasoning = reasoning_text(r, REASONING)?,
-        "reasoning_details" => has_details = reasoning_details(r, is_whole)?,
+        "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, Lane::Text, is_whole)),
+        "content" => content = r.text(),
+        "refusal" => refusal = r.text(),
+        "reasoning_content" => reasoning_content = reasoning_text(r, REASONING_CONTENT),
+        "reasoning" => reasoning = reasoning_text(r, REASONING),
+        "reasoning_details" => has_details = reasoning_details(r, is_whole),
         "tool_calls" => {
             let start = r.mark();
-            r.each(|r, position| entry(r, is_whole.then_some(position)))?;
+            r.each(|r, position| entry(r, is_whole.then_some(position)));
             has_entries = r.mark() > start;
         },
         "function_call" => {
             let (start, mut head) = (r.mark(), Head::default());
-            let arguments = function(r, &mut head)?;
+            let arguments = function(r, &mut head);
             push_entry(r, start, Some(Index::Fixed(LEGACY_CALL)), head, arguments, is_whole);
             legacy_marks = start..r.mark();
         },
-        "annotations" => r.extra(ExtraKind::Annotations)?,
-        "audio" => r.extra(ExtraKind::Audio)?,
-        "images" => r.extra(ExtraKind::Images)?,
-        "executed_tools" => r.extra(ExtraKind::ServerTools)?,
+        "annotations" => r.extra(ExtraKind::Annotations),
+        "audio" => r.extra(ExtraKind::Audio),
+        "images" => r.extra(ExtraKind::Images),
+        "executed_tools" => r.extra(ExtraKind::ServerTools),
         "extra_content" | "thought_signature" | "reasoning_opaque" => {
-            let member = r.member()?;
+            let member = r.member();
             r.push_with(member, Delta::KeepOnMessage);
         },
-    })?;
+    });
     if has_entries && !legacy_marks.is_empty() {
         // The same call, mirrored for old clients.
         r.retain(mark, |place, _| !legacy_marks.contains(&place));
@@ -160,100 +158,98 @@ fn message(r: &mut Reader, is_whole: bool) -> Read {
     if let Some((index, slot)) = reasoning {
         r.insert(mark, text(Lane::Reasoning, index, slot, is_whole));
     }
-    Ok(())
 }
 
 /// Even an empty one must go back: some servers refuse a call whose message lacks the key.
 #[inline]
-fn reasoning_text(r: &mut Reader, index: i32) -> Read<Option<SlotId>> {
+fn reasoning_text(r: &mut Reader, index: i32) -> Option<SlotId> {
     let is_string = r.peek() == b'"';
-    let text = r.text()?;
+    let text = r.text();
     if is_string && text.is_none() {
         r.push(Delta::Touch { lane: Lane::Reasoning, index: Index::Fixed(index) });
     }
-    Ok(text)
+    text
 }
 
 /// Whether there are any.
-fn reasoning_details(r: &mut Reader, is_whole: bool) -> Read<bool> {
+fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
     if r.peek() != b'[' {
-        return r.pass().map(|()| false);
+        r.pass();
+        return false;
     }
     let (start, mut has_any) = (r.value_start(), false);
     r.each(|r, _| {
         has_any = true;
         members!(r, {
             "text" | "summary" => {
-                let slot = r.text()?;
+                let slot = r.text();
                 r.push_with(slot, |slot| text(Lane::Reasoning, REASONING_DETAILS, slot, is_whole));
             },
         })
-    })?;
+    });
     if has_any {
         let json = r.value_since(start);
         r.push(Delta::Extra { kind: ExtraKind::ReasoningDetails, about: None, json, is_cumulative: false });
     }
-    Ok(has_any)
+    has_any
 }
 
 /// One element of a `content` array. Thinking holds such an array in turn.
-fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) -> Read {
+fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) {
     let push = |r: &mut Reader, lane| {
-        let (slot, index) = (r.text()?, if lane == Lane::Reasoning { THINKING } else { 0 });
+        let (slot, index) = (r.text(), if lane == Lane::Reasoning { THINKING } else { 0 });
         r.push_with(slot, |slot| text(lane, index, slot, is_whole));
-        Ok(())
     };
     if r.peek() == b'"' {
         return push(r, lane);
     }
     members!(r, {
-        "text" => push(r, lane)?,
-        "refusal" => push(r, Lane::Refusal)?,
-        "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning)?,
-        "thinking" => r.each(|r, _| content_element(r, Lane::Reasoning, is_whole))?,
-        "image_url" => r.extra(ExtraKind::Images)?,
+        "text" => push(r, lane),
+        "refusal" => push(r, Lane::Refusal),
+        "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning),
+        "thinking" => r.each(|r, _| content_element(r, Lane::Reasoning, is_whole)),
+        "image_url" => r.extra(ExtraKind::Images),
     })
 }
 
 /// A tool-call entry. In a whole message, its `position` tells it from the others, whatever its index says.
-fn entry(r: &mut Reader, position: Option<i32>) -> Read {
+fn entry(r: &mut Reader, position: Option<i32>) {
     let (mark, mut index, mut head, mut arguments) = (r.mark(), None, Head::default(), None);
     members!(r, {
-        "index" => index = r.integer()?.map(Index::Wire),
-        "id" => head.id = r.text()?,
-        "function" => arguments = function(r, &mut head)?.or(arguments),
+        "index" => index = r.integer().map(Index::Wire),
+        "id" => head.id = r.text(),
+        "function" => arguments = function(r, &mut head).or(arguments),
         "custom" => {
             let (mut name, mut input) = (None, None);
-            members!(r, { "name" => name = r.text()?, "input" => input = r.text()?, })?;
+            members!(r, { "name" => name = r.text(), "input" => input = r.text(), });
             if name.or(input).is_some() {
                 (head.kind, head.name, arguments) = (CallKind::FreeText, name.or(head.name), input.or(arguments));
             }
         },
         "type" => {
             let start = r.member_start();
-            if !matches!(&*r.word()?, b"function" | b"custom" | b"") {
+            if !matches!(&*r.word(), b"function" | b"custom" | b"") {
                 keep_member(r, start);
             }
         },
-        _ => r.keep(Lane::Call)?,
-    })?;
+        _ => r.keep(Lane::Call),
+    });
     push_entry(r, mark, position.map(Index::Fixed).or(index), head, arguments, position.is_some());
-    Ok(())
 }
 
 /// Returns the arguments.
 #[inline]
-fn function(r: &mut Reader, head: &mut Head) -> Read<Option<SlotId>> {
+fn function(r: &mut Reader, head: &mut Head) -> Option<SlotId> {
     let (start, mut arguments, mut has_more) = (r.member_start(), None, false);
     members!(r, {
-        "name" => head.name = r.text()?.or(head.name),
-        "arguments" => arguments = r.arguments()?,
-        _ => has_more |= r.raw()?.is_some(),
-    })?;
+        "name" => head.name = r.text().or(head.name),
+        "arguments" => arguments = r.arguments(),
+        _ => has_more |= r.raw().is_some(),
+    });
     if has_more {
         keep_member(r, start);
     }
-    Ok(arguments)
+    arguments
 }
 
 fn keep_member(r: &mut Reader, start: usize) {
@@ -278,19 +274,19 @@ fn push_entry(
     }
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
-            "prompt_tokens" => r.count(Count::Input)?,
-            "completion_tokens" => r.count(Count::Output)?,
-            "total_tokens" => r.count(Count::Total)?,
-            "prompt_cache_hit_tokens" | "cached_tokens" => r.count(Count::CacheRead)?,
-            "reasoning_tokens" => r.count(Count::Reasoning)?,
+            "prompt_tokens" => r.count(Count::Input),
+            "completion_tokens" => r.count(Count::Output),
+            "total_tokens" => r.count(Count::Total),
+            "prompt_cache_hit_tokens" | "cached_tokens" => r.count(Count::CacheRead),
+            "reasoning_tokens" => r.count(Count::Reasoning),
             "prompt_tokens_details" => members!(r, {
-                "cached_tokens" => r.count(Count::CacheRead)?,
-                "cache_write_tokens" => r.count(Count::CacheWrite)?,
-            })?,
-            "completion_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning)?, })?,
+                "cached_tokens" => r.count(Count::CacheRead),
+                "cache_write_tokens" => r.count(Count::CacheWrite),
+            }),
+            "completion_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning), }),
         })
     })
 }

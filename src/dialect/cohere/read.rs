@@ -2,7 +2,7 @@
 
 use super::TOOL_PLAN;
 use crate::{
-    delta::{Closing, Delta, Ending, Index, Read, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Index, Reader, Words, members},
     turn::{Count, ExtraKind, FinishReason::*, Lane},
 };
 
@@ -14,7 +14,7 @@ const WORDS: Words = &[
     ("ERROR", Failed),
 ];
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let tag = r.tag();
     if tag.is_empty() {
         return reply(r);
@@ -24,18 +24,18 @@ pub(super) fn payload(r: &mut Reader) -> Read {
     }
     let (mut id, mut index) = (None, None);
     members!(r, {
-        "type" => r.pass()?,
-        "index" => index = r.integer()?,
-        "id" => id = r.text()?,
+        "type" => r.pass(),
+        "index" => index = r.integer(),
+        "id" => id = r.text(),
         "delta" => members!(r, {
-            "message" => message(r, false)?,
-            "finish_reason" => r.finish(WORDS)?,
-            "usage" => usage(r)?,
-            "error" => r.error()?,
-        })?,
-        "logprobs" => r.extra(ExtraKind::Logprobs)?,
-        "error" => r.error()?,
-    })?;
+            "message" => message(r, false),
+            "finish_reason" => r.finish(WORDS),
+            "usage" => usage(r),
+            "error" => r.error(),
+        }),
+        "logprobs" => r.extra(ExtraKind::Logprobs),
+        "error" => r.error(),
+    });
     let index = Index::wire_or_latest(index);
     r.set_index(0, index);
     r.identity(id, None, None);
@@ -44,64 +44,64 @@ pub(super) fn payload(r: &mut Reader) -> Read {
         b"message-end" => r.end(Ending::Last),
         _ => {}
     }
-    Ok(())
 }
 
-fn reply(r: &mut Reader) -> Read {
+fn reply(r: &mut Reader) {
     let (mut id, mut has_message, mut has_reason) = (None, false, false);
     members!(r, {
-        "type" => r.pass()?,
-        "id" => id = r.text()?,
+        "type" => r.pass(),
+        "id" => id = r.text(),
         "message" => {
             has_message = r.peek() == b'{';
-            message(r, true)?;
+            message(r, true);
         },
-        "finish_reason" => r.finish(WORDS).map(|()| has_reason = true)?,
-        "usage" => usage(r)?,
-        "logprobs" => r.extra(ExtraKind::Logprobs)?,
-        "error" => r.error()?,
-    })?;
+        "finish_reason" => {
+            r.finish(WORDS);
+            has_reason = true;
+        },
+        "usage" => usage(r),
+        "logprobs" => r.extra(ExtraKind::Logprobs),
+        "error" => r.error(),
+    });
     r.identity(id, None, None);
     if has_message && has_reason {
         r.recognise();
         r.end(Ending::Last);
     }
-    Ok(())
 }
 
 /// An event holds one element of each list, whose index is beside it. A reply holds the lists.
-fn message(r: &mut Reader, is_reply: bool) -> Read {
+fn message(r: &mut Reader, is_reply: bool) {
     let index_at = |position| if is_reply { Index::Fixed(position) } else { Index::Same };
     members!(r, {
         "content" => r.each(|r, position| {
             members!(r, {
-                "text" => r.append(Lane::Text, index_at(position))?,
-                "thinking" => r.append(Lane::Reasoning, index_at(position))?,
+                "text" => r.append(Lane::Text, index_at(position)),
+                "thinking" => r.append(Lane::Reasoning, index_at(position)),
             })
-        })?,
-        "tool_plan" => r.append(Lane::Reasoning, Index::Fixed(TOOL_PLAN))?,
+        }),
+        "tool_plan" => r.append(Lane::Reasoning, Index::Fixed(TOOL_PLAN)),
         "tool_calls" => r.each(|r, position| {
             let (lane, index) = (Lane::Call, index_at(position));
-            let (head, arguments) = r.function_call()?;
+            let (head, arguments) = r.function_call();
             if head.name.is_some() {
                 r.push(Delta::start(lane, index, head));
             }
             r.push_with(arguments, |text| Delta::Append { lane, index, text });
-            Ok(())
-        })?,
-        "citations" => r.citations(None)?,
+        }),
+        "citations" => r.citations(None),
     })
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
             "tokens" => members!(r, {
-                "input_tokens" => r.count(Count::Input)?,
-                "output_tokens" => r.count(Count::Output)?,
-                "reasoning_tokens" => r.count(Count::Reasoning)?,
-            })?,
-            "cached_tokens" => r.count(Count::CacheRead)?,
+                "input_tokens" => r.count(Count::Input),
+                "output_tokens" => r.count(Count::Output),
+                "reasoning_tokens" => r.count(Count::Reasoning),
+            }),
+            "cached_tokens" => r.count(Count::CacheRead),
         })
     })
 }

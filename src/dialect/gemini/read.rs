@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole response or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, PathValue, Read, Reader, SlotId, Word, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, PathValue, Reader, SlotId, Word, Words, members},
     frame::Carrier,
     turn::{Count, ExtraKind, FinishReason::*, Lane},
 };
@@ -29,45 +29,43 @@ const WORDS: Words = &[
     ("4", Filtered),
 ];
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
-        "candidates" => r.each(candidate)?,
-        "usageMetadata" => usage(r)?,
-        "responseId" => id = r.text()?,
-        "modelVersion" => model = r.text()?,
-        "createTime" => created = r.raw()?,
+        "candidates" => r.each(candidate),
+        "usageMetadata" => usage(r),
+        "responseId" => id = r.text(),
+        "modelVersion" => model = r.text(),
+        "createTime" => created = r.raw(),
         "promptFeedback" => members!(r, {
-            "blockReason" => if let Some(Word::Unknown(word, _)) = r.finish_word(&[])? {
+            "blockReason" => if let Some(Word::Unknown(word, _)) = r.finish_word(&[]) {
                 r.recognise();
                 r.push(Delta::Finish(Word::Unknown(word, Filtered)));
             },
-        })?,
-        "error" => r.error()?,
-    })?;
+        }),
+        "error" => r.error(),
+    });
     r.identity(id, model, created);
     // From a host's own framing, a chunk looks just like a whole reply.
     if r.carrier == Carrier::Body {
         r.end(Ending::Reply);
     }
-    Ok(())
 }
 
-fn candidate(r: &mut Reader, position: i32) -> Read {
+fn candidate(r: &mut Reader, position: i32) {
     r.recognise();
     let (mark, mut index) = (r.mark(), None);
     members!(r, {
-        "content" => members!(r, { "parts" => r.each(|r, _| part(r))?, })?,
-        "index" => index = r.choice_index()?,
-        "finishReason" => match r.finish_word(WORDS)? {
+        "content" => members!(r, { "parts" => r.each(|r, _| part(r)), }),
+        "index" => index = r.choice_index(),
+        "finishReason" => match r.finish_word(WORDS) {
             Some(word) if !word.is("FINISH_REASON_UNSPECIFIED") && !word.is("0") => r.push(Delta::Finish(word)),
             _ => {}
         },
-        "groundingMetadata" | "citationMetadata" | "urlContextMetadata" => r.cumulative_extra(ExtraKind::Citations)?,
-        "logprobsResult" => r.extra(ExtraKind::Logprobs)?,
-    })?;
+        "groundingMetadata" | "citationMetadata" | "urlContextMetadata" => r.cumulative_extra(ExtraKind::Citations),
+        "logprobsResult" => r.extra(ExtraKind::Logprobs),
+    });
     r.set_choice(mark, index.unwrap_or(Index::Fixed(position)));
-    Ok(())
 }
 
 #[derive(Default)]
@@ -77,15 +75,15 @@ struct FunctionCall {
     continues: bool,
 }
 
-fn part(r: &mut Reader) -> Read {
+fn part(r: &mut Reader) {
     let (mark, start) = (r.mark(), r.value_start());
     let (mut text, mut is_thought, mut call) = (None, false, None);
     members!(r, {
-        "text" if r.peek() == b'"' => text = Some(r.text()?),
-        "thought" => is_thought = r.flag()?,
-        "functionCall" if r.peek() == b'{' => call = Some(function_call(r)?),
-        _ => r.keep(Lane::Other)?,
-    })?;
+        "text" if r.peek() == b'"' => text = Some(r.text()),
+        "thought" => is_thought = r.flag(),
+        "functionCall" if r.peek() == b'{' => call = Some(function_call(r)),
+        _ => r.keep(Lane::Other),
+    });
     let lane = if is_thought { Lane::Reasoning } else { Lane::Text };
     let is_plain = r.mark() == mark;
     match (call, text) {
@@ -110,19 +108,18 @@ fn part(r: &mut Reader) -> Read {
             r.keep_since(start, Lane::Other);
         }
     }
-    Ok(())
 }
 
-fn function_call(r: &mut Reader) -> Read<FunctionCall> {
+fn function_call(r: &mut Reader) -> FunctionCall {
     let mut call = FunctionCall::default();
     members!(r, {
-        "name" => call.head.name = r.text()?,
-        "id" => call.head.id = r.text()?,
-        "args" => call.arguments = r.filled_arguments()?,
-        "partialArgs" => r.each(|r, _| partial_argument(r))?,
-        "willContinue" => call.continues = r.flag()?,
-    })?;
-    Ok(call)
+        "name" => call.head.name = r.text(),
+        "id" => call.head.id = r.text(),
+        "args" => call.arguments = r.filled_arguments(),
+        "partialArgs" => r.each(|r, _| partial_argument(r)),
+        "willContinue" => call.continues = r.flag(),
+    });
+    call
 }
 
 fn push_call(r: &mut Reader, mark: usize, FunctionCall { head, arguments, continues }: FunctionCall) {
@@ -143,28 +140,30 @@ fn push_call(r: &mut Reader, mark: usize, FunctionCall { head, arguments, contin
     }
 }
 
-fn partial_argument(r: &mut Reader) -> Read {
+fn partial_argument(r: &mut Reader) {
     let (mut path, mut value, mut continues) = (None, None, false);
     members!(r, {
-        "jsonPath" => path = r.text()?,
-        "stringValue" if r.peek() == b'"' => value = Some(PathValue::String(r.text()?)),
-        "numberValue" | "boolValue" | "stringValue" => value = r.raw()?.map(PathValue::Scalar).or(value),
-        "nullValue" => r.pass().map(|()| value = value.or(Some(PathValue::Null)))?,
-        "willContinue" => continues = r.flag()?,
-    })?;
+        "jsonPath" => path = r.text(),
+        "stringValue" if r.peek() == b'"' => value = Some(PathValue::String(r.text())),
+        "numberValue" | "boolValue" | "stringValue" => value = r.raw().map(PathValue::Scalar).or(value),
+        "nullValue" => {
+            r.pass();
+            value = value.or(Some(PathValue::Null));
+        },
+        "willContinue" => continues = r.flag(),
+    });
     r.push_with(path, |path| Delta::SetPath { path, value: value.unwrap_or(PathValue::Missing), continues });
-    Ok(())
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
-            "promptTokenCount" => r.count(Count::Input)?,
-            "candidatesTokenCount" => r.count(Count::Output)?,
-            "totalTokenCount" => r.count(Count::Total)?,
-            "thoughtsTokenCount" => r.count(Count::Reasoning)?,
-            "cachedContentTokenCount" => r.count(Count::CacheRead)?,
-            "toolUsePromptTokenCount" => r.count(Count::ToolInput)?,
+            "promptTokenCount" => r.count(Count::Input),
+            "candidatesTokenCount" => r.count(Count::Output),
+            "totalTokenCount" => r.count(Count::Total),
+            "thoughtsTokenCount" => r.count(Count::Reasoning),
+            "cachedContentTokenCount" => r.count(Count::CacheRead),
+            "toolUsePromptTokenCount" => r.count(Count::ToolInput),
         })
     })
 }

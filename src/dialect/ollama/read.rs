@@ -1,66 +1,63 @@
 //! Reads a line, a whole reply or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Index, Read, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Index, Reader, Words, members},
     turn::{Count, ExtraKind, FinishReason::*, Lane},
 };
 
 const WORDS: Words = &[("stop", Stop), ("length", TokenLimit)];
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let (mut model, mut created) = (None, None);
     members!(r, {
-        "model" => model = r.text()?,
-        "created_at" => created = r.raw()?,
-        "message" => message(r)?,
+        "model" => model = r.text(),
+        "created_at" => created = r.raw(),
+        "message" => message(r),
         "done" => {
             r.recognise();
-            if r.flag()? {
+            if r.flag() {
                 r.end(Ending::Last);
             }
         },
-        "done_reason" => r.finish(WORDS)?,
-        "prompt_eval_count" => metric(r, |r| r.count(Count::Input))?,
-        "eval_count" => metric(r, |r| r.count(Count::Output))?,
-        "total_duration" | "load_duration" | "prompt_eval_duration" | "eval_duration" => metric(r, Reader::pass)?,
-        "logprobs" => r.extra(ExtraKind::Logprobs)?,
+        "done_reason" => r.finish(WORDS),
+        "prompt_eval_count" => metric(r, |r| r.count(Count::Input)),
+        "eval_count" => metric(r, |r| r.count(Count::Output)),
+        "total_duration" | "load_duration" | "prompt_eval_duration" | "eval_duration" => metric(r, Reader::pass),
+        "logprobs" => r.extra(ExtraKind::Logprobs),
         // `/api/generate` would otherwise read as an empty success.
-        "response" => r.append(Lane::Text, Index::Fixed(0))?,
-        "thinking" => r.append(Lane::Reasoning, Index::Fixed(0))?,
-        "error" => r.error()?,
-    })?;
+        "response" => r.append(Lane::Text, Index::Fixed(0)),
+        "thinking" => r.append(Lane::Reasoning, Index::Fixed(0)),
+        "error" => r.error(),
+    });
     r.identity(None, model, created);
-    Ok(())
 }
 
 /// There is no usage object, so one is made of these members.
-fn metric<'a, 's>(r: &mut Reader<'a, 's>, read: impl FnOnce(&mut Reader<'a, 's>) -> Read) -> Read {
+fn metric<'a, 's>(r: &mut Reader<'a, 's>, read: impl FnOnce(&mut Reader<'a, 's>)) {
     let start = r.member_start();
-    read(r)?;
+    read(r);
     let json = r.member_since(start);
     r.push(Delta::Usage { json, is_partial: true });
-    Ok(())
 }
 
-fn message(r: &mut Reader) -> Read {
+fn message(r: &mut Reader) {
     let mark = r.mark();
     members!(r, {
-        "content" => r.append(Lane::Text, Index::Fixed(0))?,
-        "thinking" => if let Some(text) = r.text()? {
+        "content" => r.append(Lane::Text, Index::Fixed(0)),
+        "thinking" => if let Some(text) = r.text() {
             r.insert(mark, Delta::Append { lane: Lane::Reasoning, index: Index::Fixed(0), text });
         },
-        "tool_calls" => r.each(|r, _| tool_call(r))?,
-        "images" => r.extra(ExtraKind::Images)?,
+        "tool_calls" => r.each(|r, _| tool_call(r)),
+        "images" => r.extra(ExtraKind::Images),
     })
 }
 
-fn tool_call(r: &mut Reader) -> Read {
+fn tool_call(r: &mut Reader) {
     let (lane, index) = (Lane::Call, Index::Same);
-    let (head, arguments) = r.function_call()?;
+    let (head, arguments) = r.function_call();
     if head.name.or(arguments).is_some() {
         r.push(Delta::start(lane, Index::New, head));
         r.push_with(arguments, |text| Delta::Append { lane, index, text });
         r.push(Delta::Close { lane, index, closing: Closing::Whole });
     }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Reads an event, a whole response or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Opening, Read, Reader, Word, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Opening, Reader, Word, Words, members},
     turn::{CallKind, Count, ExtraKind, FinishReason, FinishReason::*, Lane},
 };
 
@@ -27,7 +27,7 @@ enum Event {
     Other,
 }
 
-pub(super) fn payload(r: &mut Reader) -> Read {
+pub(super) fn payload(r: &mut Reader) {
     let tag = r.tag();
     let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
     r.recognise();
@@ -56,7 +56,7 @@ pub(super) fn payload(r: &mut Reader) -> Read {
     event(r, kind)
 }
 
-fn untyped(r: &mut Reader, tag: &[u8]) -> Read {
+fn untyped(r: &mut Reader, tag: &[u8]) {
     match tag {
         b"" | b"response" => return response(r, None),
         b"error" => r.end(Ending::Error(None)),
@@ -66,24 +66,24 @@ fn untyped(r: &mut Reader, tag: &[u8]) -> Read {
     event(r, Event::Other)
 }
 
-fn event(r: &mut Reader, kind: Event) -> Read {
+fn event(r: &mut Reader, kind: Event) {
     let (mark, mut output_index, mut item_id, mut text) = (r.mark(), None, None, None);
     members!(r, {
-        "type" => r.pass()?,
-        "output_index" => output_index = r.integer()?,
-        "item_id" => item_id = r.text()?,
-        "delta" if matches!(kind, Event::Fragment(_)) => text = r.text()?,
-        "logprobs" if matches!(kind, Event::Fragment(_)) => r.extra(ExtraKind::Logprobs)?,
-        "text" if kind == Event::TextDone => text = r.text()?,
-        "arguments" | "input" if kind == Event::ArgumentsDone => text = r.arguments()?,
-        "annotation" if kind == Event::Annotation => r.extra(ExtraKind::Annotations)?,
+        "type" => r.pass(),
+        "output_index" => output_index = r.integer(),
+        "item_id" => item_id = r.text(),
+        "delta" if matches!(kind, Event::Fragment(_)) => text = r.text(),
+        "logprobs" if matches!(kind, Event::Fragment(_)) => r.extra(ExtraKind::Logprobs),
+        "text" if kind == Event::TextDone => text = r.text(),
+        "arguments" | "input" if kind == Event::ArgumentsDone => text = r.arguments(),
+        "annotation" if kind == Event::Annotation => r.extra(ExtraKind::Annotations),
         "item" => match kind {
-            Event::Item(opening) => item(r, opening, Index::Latest, false)?,
-            _ => r.ignore()?,
+            Event::Item(opening) => item(r, opening, Index::Latest, false),
+            _ => r.ignore(),
         },
-        "response" if matches!(kind, Event::Created | Event::Ended) => response(r, Some(kind))?,
-        "error" => r.error()?,
-    })?;
+        "response" if matches!(kind, Event::Created | Event::Ended) => response(r, Some(kind)),
+        "error" => r.error(),
+    });
     if output_index.is_some() {
         r.release(item_id);
     }
@@ -99,29 +99,28 @@ fn event(r: &mut Reader, kind: Event) -> Read {
         (Event::Ended, _) => r.end(Ending::Last),
         _ => {}
     }
-    Ok(())
 }
 
 /// The response `within` an event, or a whole reply.
-fn response(r: &mut Reader, within: Option<Event>) -> Read {
+fn response(r: &mut Reader, within: Option<Event>) {
     let is_final = within != Some(Event::Created);
     let (mut id, mut model, mut created, mut status, mut reason) = (None, None, None, None, None);
     members!(r, {
-        "id" => id = r.text()?,
-        "model" => model = r.text()?,
-        "type" => r.pass()?,
-        "created_at" => created = r.raw()?,
-        "error" => r.error()?,
-        "status" if is_final => status = r.finish_word(WORDS)?,
-        "incomplete_details" if is_final => members!(r, { "reason" => reason = r.finish_word(WORDS)?, })?,
+        "id" => id = r.text(),
+        "model" => model = r.text(),
+        "type" => r.pass(),
+        "created_at" => created = r.raw(),
+        "error" => r.error(),
+        "status" if is_final => status = r.finish_word(WORDS),
+        "incomplete_details" if is_final => members!(r, { "reason" => reason = r.finish_word(WORDS), }),
         "output" if is_final && r.peek() == b'[' => {
             r.recognise();
             r.end(Ending::Last);
-            r.each(|r, position| item(r, Opening::Summary, Index::Fixed(position), within.is_none()))?;
+            r.each(|r, position| item(r, Opening::Summary, Index::Fixed(position), within.is_none()));
         },
-        "output" => r.pass()?,
-        "usage" if is_final => usage(r)?,
-    })?;
+        "output" => r.pass(),
+        "usage" if is_final => usage(r),
+    });
     r.identity(id, model, created);
     if status.is_some_and(Word::is_failure) {
         r.end(Ending::Error(None));
@@ -129,10 +128,9 @@ fn response(r: &mut Reader, within: Option<Event>) -> Read {
     if let Some(word) = reason.or(status) {
         r.push(Delta::Finish(word));
     }
-    Ok(())
 }
 
-fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) -> Read {
+fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
     if r.peek() != b'{' {
         return r.pass();
     }
@@ -151,22 +149,22 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) -> Read 
     let (mut head, mut id, mut arguments, mut is_cut, mut is_hosted) =
         (Head { kind, ..Head::default() }, None, None, false, false);
     members!(r, {
-        "type" if is_built_in => head.name = r.text()?,
-        "type" => r.pass()?,
-        "id" => id = r.text()?,
-        "call_id" if lane == Lane::Call => head.id = r.text()?,
-        "name" if lane == Lane::Call && !is_built_in => head.name = r.text()?,
-        "namespace" => head.namespace = r.text()?,
-        "status" => is_cut = *r.word()? == *b"incomplete",
-        "arguments" | "input" | "action" | "operation" if lane == Lane::Call => arguments = r.arguments()?.or(arguments),
-        "actions" if is_built_in => arguments = r.member()?.or(arguments),
-        "execution" => is_hosted |= *r.word()? == *b"server",
+        "type" if is_built_in => head.name = r.text(),
+        "type" => r.pass(),
+        "id" => id = r.text(),
+        "call_id" if lane == Lane::Call => head.id = r.text(),
+        "name" if lane == Lane::Call && !is_built_in => head.name = r.text(),
+        "namespace" => head.namespace = r.text(),
+        "status" => is_cut = *r.word() == *b"incomplete",
+        "arguments" | "input" | "action" | "operation" if lane == Lane::Call => arguments = r.arguments().or(arguments),
+        "actions" if is_built_in => arguments = r.member().or(arguments),
+        "execution" => is_hosted |= *r.word() == *b"server",
         "environment" => {
             is_hosted |= !matches!(&*r.tag(), b"local" | b"");
-            r.pass()?;
+            r.pass();
         },
-        "content" | "summary" if is_done && matches!(lane, Lane::Text | Lane::Reasoning) => content(r, lane, is_reply)?,
-    })?;
+        "content" | "summary" if is_done && matches!(lane, Lane::Text | Lane::Reasoning) => content(r, lane, is_reply),
+    });
     if is_built_in && is_hosted {
         lane = Lane::Other;
     }
@@ -180,39 +178,41 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) -> Read 
     if is_done {
         r.push(Delta::Close { lane, index: Index::Same, closing: if is_cut { Closing::Cut } else { Closing::Stop } });
     }
-    Ok(())
 }
 
 /// In a stream, annotations and logprobs have come as events.
-fn content(r: &mut Reader, lane: Lane, is_reply: bool) -> Read {
-    let piece = |r: &mut Reader| r.text().map(|text| r.push_with(text, Delta::Piece));
+fn content(r: &mut Reader, lane: Lane, is_reply: bool) {
+    let piece = |r: &mut Reader| {
+        let text = r.text();
+        r.push_with(text, Delta::Piece);
+    };
     if r.peek() == b'"' {
         return piece(r);
     }
     r.each(|r, _| {
         members!(r, {
-            "text" => piece(r)?,
+            "text" => piece(r),
             "refusal" if lane == Lane::Text => {
-                let text = r.text()?;
+                let text = r.text();
                 r.push_with(text, |text| Delta::Fallback { lane: Lane::Refusal, index: Index::Fixed(0), text });
             },
-            "annotations" if is_reply => r.each(|r, _| r.extra(ExtraKind::Annotations))?,
-            "logprobs" if is_reply => r.extra(ExtraKind::Logprobs)?,
+            "annotations" if is_reply => r.each(|r, _| r.extra(ExtraKind::Annotations)),
+            "logprobs" if is_reply => r.extra(ExtraKind::Logprobs),
         })
     })
 }
 
-fn usage(r: &mut Reader) -> Read {
+fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
-            "input_tokens" => r.count(Count::Input)?,
-            "output_tokens" => r.count(Count::Output)?,
-            "total_tokens" => r.count(Count::Total)?,
+            "input_tokens" => r.count(Count::Input),
+            "output_tokens" => r.count(Count::Output),
+            "total_tokens" => r.count(Count::Total),
             "input_tokens_details" => members!(r, {
-                "cached_tokens" => r.count(Count::CacheRead)?,
-                "cache_write_tokens" => r.count(Count::CacheWrite)?,
-            })?,
-            "output_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning)?, })?,
+                "cached_tokens" => r.count(Count::CacheRead),
+                "cache_write_tokens" => r.count(Count::CacheWrite),
+            }),
+            "output_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning), }),
         })
     })
 }

@@ -1,0 +1,119 @@
+//! Makes a template of an event that was read in full.
+
+use alloc::borrow::ToOwned;
+use core::ops::Range;
+
+use super::pattern::{Action, Step, Template, kind_of};
+use crate::{
+    delta::{Delta, Script, Shape, Slot},
+    frame::Frame,
+};
+
+impl Template {
+    pub(super) fn has_shape_of(&self, frame: &Frame<'_>, script: &Script) -> bool {
+        self.slots.len() == script.slots.len()
+            && self.carrier.is_none() == frame.envelope.is_some()
+            && self.deltas == repeated(&script.deltas)
+    }
+
+    /// The kinds of the slots that are literal here, and hold something else in `payload`.
+    pub(super) fn differences(&self, payload: &[u8], slots: &[Slot]) -> u64 {
+        let old_payload = &self.bytes[self.before.into()..];
+        let range = |slot: &Slot| slot.start as usize..slot.end as usize;
+        // A hole's slot may point anywhere by now, but that can only add a kind that varies already.
+        let differs =
+            |(old, new): &(&Slot, &Slot)| !old.is_needed && old_payload.get(range(old)) != payload.get(range(new));
+        self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
+    }
+
+    pub(super) fn compile(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script, varying: u64) {
+        let framed = framed(frame, payload.len());
+        let (event, before) = framed.unwrap_or((payload, 0));
+        self.bytes.clear();
+        self.bytes.reserve_exact(event.len());
+        self.bytes.extend_from_slice(event);
+        (self.before, self.after) = (before as u16, (event.len() - before - payload.len()) as u16);
+        self.carrier = framed.is_none().then_some(frame.carrier);
+        if framed.is_none() {
+            frame.name.clone_into(&mut self.name);
+        }
+        repeated(&script.deltas).clone_into(&mut self.deltas);
+        self.slots.clear();
+        self.slots.reserve_exact(script.slots.len());
+        self.slots.extend_from_slice(&script.slots);
+        if let Some(&Delta::Identity { id, model, timestamp }) = script.deltas.first() {
+            [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
+        }
+        self.find_holes(payload, varying);
+        self.find_runs();
+    }
+
+    /// Leaves a step for each hole, with the range of the payload that the hole takes.
+    fn find_holes(&mut self, payload: &[u8], varying: u64) {
+        self.steps.clear();
+        let mut cut = |range: Range<u32>, action, slot: usize| {
+            let (start, len, slot) = (range.start as u16, range.len() as u16, slot as u16);
+            self.steps.push(Step { word: 0, mask: 0, is_short: false, start, len, action, slot });
+        };
+        for (place, slot) in self.slots.iter_mut().enumerate() {
+            let Slot { start, end, shape, is_needed, .. } = *slot;
+            match shape {
+                Shape::Span | Shape::Member if is_needed => {
+                    cut(start..start, Action::SpanStart, place);
+                    cut(end..end, Action::SpanEnd, place);
+                }
+                Shape::Span | Shape::Member => {}
+                _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => {}
+                Shape::String => cut(start..end, Action::String, place),
+                Shape::Integer => cut(start..end, Action::Integer, place),
+                Shape::Any if payload[start as usize] == b'"' => cut(start + 1..end - 1, Action::AnyString, place),
+                Shape::Any | Shape::Filled => {
+                    slot.value = kind_of(payload[start as usize]);
+                    cut(start..end, if shape == Shape::Any { Action::Any } else { Action::Filled }, place);
+                }
+            }
+        }
+        // Anthropic pads each event with a run of spaces before its last brace.
+        let brace = payload.len() as u32 - 1;
+        let padding = payload.iter().rev().skip(1).take_while(|&&byte| byte == b' ').count() as u32;
+        self.has_padding |= padding > 0;
+        if self.has_padding {
+            cut(brace - padding..brace, Action::Spaces, 0);
+        }
+        let end = brace + 1 + u32::from(self.after);
+        cut(end..end, Action::Finish, 0);
+        self.steps.sort_unstable_by_key(|step| (step.start, step.action));
+    }
+
+    /// Gives each step the run before its hole, in place of the hole's range.
+    fn find_runs(&mut self) {
+        let mut run_start = 0;
+        for step in &mut self.steps {
+            let hole = self.before + step.start..self.before + step.start + step.len;
+            (step.start, step.len, run_start) = (run_start, hole.start - run_start, hole.end);
+            if let (Some(word), ..=8) = (self.bytes[..hole.start.into()].last_chunk(), step.len) {
+                step.mask = !u64::MAX.checked_shr(8 * u32::from(step.len)).unwrap_or(0);
+                (step.word, step.is_short) = (u64::from_le_bytes(*word) & step.mask, true);
+            }
+        }
+    }
+}
+
+/// The deltas that are worth repeating. The first identity has done all that one can.
+fn repeated(deltas: &[Delta]) -> &[Delta] {
+    if let [Delta::Identity { .. }, rest @ ..] = deltas { rest } else { deltas }
+}
+
+/// One of 64 bits, chosen by the end of the key before `slot`. It lets a new shape inherit what an old one showed.
+fn kind_bit(payload: &[u8], slot: &Slot) -> u64 {
+    let before = payload[..slot.start as usize].last_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    1 << (before.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
+}
+
+/// The event around a payload of `len` bytes, through its line ends, and where the payload starts in it.
+fn framed<'a>(frame: &Frame<'a>, len: usize) -> Option<(&'a [u8], usize)> {
+    const MAX_BEFORE: usize = 128;
+    let (rest, start) = frame.envelope.filter(|&(_, start)| start <= MAX_BEFORE)?;
+    let line_ends = rest[start + len..].iter().take(4).take_while(|&&byte| byte == b'\n' || byte == b'\r').count();
+    (line_ends > 0).then(|| (&rest[..start + len + line_ends], start))
+}

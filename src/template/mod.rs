@@ -1,0 +1,140 @@
+//! The fast path: don't parse what has already been parsed.
+//!
+//! Most events differ from the one before in a few bytes. After a full read, the event is kept as a template: literal
+//! runs, holes between them, and the deltas that the reader made. The next event is matched by comparing the runs
+//! and scanning the holes, and then gets the same deltas with new slots. That does its framing and its parsing in
+//! one pass.
+//!
+//! It is sound because a hole is always a slot, and takes only what the slot's shape allows. The reader learned no
+//! more of that value than its shape, so a full read would give the same deltas. A match changes nothing but the
+//! template's own slots, and anything doubtful is a miss, which the full read then decides.
+//!
+//! At first only the slots that deltas need are holes. Others become holes once they are seen to vary.
+
+mod compile;
+mod pattern;
+
+use alloc::vec::Vec;
+
+use pattern::Template;
+
+use crate::{
+    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script},
+    frame::Frame,
+    json::is_space,
+};
+
+/// Two cover a stream in which shapes alternate.
+const MAX_TEMPLATES: usize = 2;
+/// Templates are made only after this many payloads, since a short stream would not repay them.
+const WARM_UP: u8 = 2;
+/// After this many templates in a row with no match, they rest for `REST` payloads.
+const PATIENCE: u8 = 6;
+const REST: u8 = 64;
+
+/// A payload that matched.
+pub(crate) struct Match<'a> {
+    pub(crate) deltas: &'a [Delta],
+    pub(crate) payload: Payload<'a>,
+    /// With the framing.
+    pub(crate) len: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Templates {
+    /// The newest first.
+    recent: Vec<Template>,
+    /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
+    varying: u64,
+    /// How many payloads to let pass before making another template.
+    wait: u8,
+    fruitless: u8,
+}
+
+impl Templates {
+    pub(crate) const fn new() -> Self {
+        Self { recent: Vec::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+    }
+
+    /// Matches the event at the start of `input`, framing included.
+    #[inline(always)]
+    pub(crate) fn match_event<'a>(&'a mut self, input: &'a [u8], max_payload: usize) -> Option<Match<'a>> {
+        self.find(input, |template| template.carrier.is_none()).filter(|found| found.payload.bytes.len() <= max_payload)
+    }
+
+    /// Matches a payload that has been framed.
+    #[inline(always)]
+    pub(crate) fn match_payload<'a>(&'a mut self, frame: &Frame<'a>) -> Option<Match<'a>> {
+        let fits = |template: &Template| template.carrier == Some(frame.carrier) && template.name.iter().eq(frame.name);
+        let found = self.find(frame.data, fits)?;
+        (frame.is_open_ended || frame.data[found.len..].iter().copied().all(is_space)).then_some(found)
+    }
+
+    #[inline(always)]
+    fn find<'a>(&'a mut self, input: &'a [u8], fits: impl Fn(&Template) -> bool) -> Option<Match<'a>> {
+        for template in &mut self.recent {
+            if let Some(len) = if fits(template) { template.matches(input) } else { None } {
+                self.fruitless = 0;
+                let bytes = input.get(usize::from(template.before)..len - usize::from(template.after))?;
+                return Some(Match {
+                    deltas: &template.deltas,
+                    payload: Payload { bytes, slots: &template.slots },
+                    len,
+                });
+            }
+        }
+        None
+    }
+
+    /// Whether the next payload could become a template.
+    #[inline]
+    pub(crate) fn is_learning(&self) -> bool {
+        self.wait == 0
+    }
+
+    /// Offers the payload of `len` bytes that was just read in full, and applied.
+    #[inline]
+    pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) {
+        if self.wait > 0 {
+            self.wait -= 1;
+        } else if len < MAX_TEMPLATE_BYTES && script.ending == Ending::None && is_likely_to_repeat(&script.deltas) {
+            self.make(frame, &frame.data[..len], script);
+        }
+    }
+
+    #[inline(never)]
+    fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) {
+        self.fruitless += 1;
+        if self.fruitless > PATIENCE {
+            (self.wait, self.fruitless) = (REST, PATIENCE / 2);
+            self.recent.clear();
+            return;
+        }
+        // A template of the same shape missed because something else varies. Its successor takes its place.
+        let twin = self.recent.iter().position(|template| template.has_shape_of(frame, script));
+        if let Some(twin) = twin {
+            self.varying |= self.recent[twin].differences(payload, &script.slots);
+        } else if self.recent.len() < MAX_TEMPLATES {
+            self.recent.reserve_exact(MAX_TEMPLATES - self.recent.len());
+            self.recent.push(Template::default());
+        }
+        let place = twin.unwrap_or(self.recent.len() - 1);
+        self.recent.swap(0, place);
+        self.recent[0].compile(frame, payload, script, self.varying);
+    }
+}
+
+fn is_likely_to_repeat(deltas: &[Delta]) -> bool {
+    let mut brings_more = false;
+    for delta in deltas {
+        match delta {
+            Delta::Open { .. } | Delta::Close { .. } | Delta::Snapshot { .. } | Delta::Finish(_) => return false,
+            Delta::Entry { arguments: None, .. } => return false,
+            Delta::Append { .. } | Delta::Entry { .. } | Delta::Extra { .. } | Delta::SetPath { .. } => {
+                brings_more = true
+            }
+            _ => {}
+        }
+    }
+    brings_more
+}

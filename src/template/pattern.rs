@@ -1,0 +1,123 @@
+//! One template, and how an event is matched against it.
+
+use alloc::vec::Vec;
+
+use crate::{
+    delta::{Delta, Slot, is_filled},
+    frame::Carrier,
+    json::{cursor::value_end, number, scan::after_spaces, string},
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Template {
+    /// The event that it was made from.
+    pub(super) bytes: Vec<u8>,
+    /// How many of those bytes are framing, before and after the payload.
+    pub(super) before: u16,
+    pub(super) after: u16,
+    /// What carried the payload, and under which name, unless the framing is part of the template.
+    pub(super) carrier: Option<Carrier>,
+    pub(super) name: Vec<u8>,
+    pub(super) has_padding: bool,
+    pub(super) steps: Vec<Step>,
+    pub(super) deltas: Vec<Delta>,
+    /// Holes and spans are as of the last match, the rest as of the full read.
+    pub(super) slots: Vec<Slot>,
+}
+
+/// A literal run, and what follows it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    /// A run of up to eight bytes, as the top bytes of a word, and which bytes those are.
+    pub(super) word: u64,
+    pub(super) mask: u64,
+    pub(super) is_short: bool,
+    pub(super) start: u16,
+    pub(super) len: u16,
+    pub(super) action: Action,
+    pub(super) slot: u16,
+}
+
+/// In the order in which those at one place are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Action {
+    SpanEnd,
+    SpanStart,
+    /// Holes, by what they take.
+    String,
+    AnyString,
+    Integer,
+    Filled,
+    Any,
+    Spaces,
+    Finish,
+}
+
+impl Template {
+    /// The length of the match at the start of `input`.
+    #[inline(always)]
+    pub(super) fn matches(&mut self, input: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        for step in &self.steps {
+            at += usize::from(step.len);
+            let seen = input.get(..at)?;
+            let is_same = match seen.last_chunk() {
+                Some(word) if step.is_short => u64::from_le_bytes(*word) & step.mask == step.word,
+                _ => seen.ends_with(self.bytes.get(step.start.into()..)?.get(..step.len.into())?),
+            };
+            if !is_same {
+                return None;
+            }
+            let start = at;
+            match step.action {
+                Action::Finish => break,
+                Action::Spaces => at = after_spaces(input, at),
+                Action::AnyString => at = string::find_end(input, at).ok()?,
+                Action::String => {
+                    at = string::find_end(input, at).ok().filter(|&end| end > start)?;
+                    let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
+                    (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
+                }
+                action => {
+                    at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
+                }
+            }
+        }
+        Some(at)
+    }
+}
+
+/// What a reader may have learned of a value by peeking at it.
+pub(super) fn kind_of(first_byte: u8) -> i64 {
+    if matches!(first_byte, b'"' | b'[' | b'{' | b'n') { first_byte.into() } else { 0 }
+}
+
+/// The rarer actions. Returns where the next run starts.
+#[inline(never)]
+fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot) -> Option<usize> {
+    let end = match action {
+        Action::Integer => {
+            let end;
+            (slot.value, end) = number::count(input, at)?;
+            return Some(end);
+        }
+        Action::SpanEnd => {
+            slot.end = (at - before) as u32;
+            return Some(at);
+        }
+        Action::SpanStart => at,
+        _ => take_value(action, input, at, slot)?,
+    };
+    (slot.start, slot.end) = ((at - before) as u32, (end - before) as u32);
+    Some(end)
+}
+
+#[inline(never)]
+fn take_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
+    let first = input.get(at).copied().filter(|&first| kind_of(first) == slot.value)?;
+    let end = value_end(input, at, first, slot.depth).ok()?;
+    let value = &input[at..end];
+    // A line end inside it would have changed the framing.
+    let has_line_end = matches!(first, b'{' | b'[') && memchr::memchr2(b'\n', b'\r', value).is_some();
+    (!has_line_end && (action == Action::Any || is_filled(value))).then_some(end)
+}
