@@ -31,7 +31,7 @@ impl Assembler {
         opening: Opening,
         head: Head,
         item: Option<SlotId>,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Applied {
         let part = match self.subject(lane, index, opening, head, item, payload) {
             Subject::New => self.open(lane, index, payload)?,
@@ -65,7 +65,7 @@ impl Assembler {
         opening: Opening,
         head: Head,
         item: Option<SlotId>,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Subject {
         if index == Index::New {
             return Subject::New;
@@ -116,7 +116,7 @@ impl Assembler {
     }
 
     /// Here the last statement of a call's id and name wins.
-    fn state_head(&mut self, part: u32, head: Head, payload: Payload<'_>) -> Applied {
+    fn state_head(&mut self, part: u32, head: Head, payload: &Payload<'_>) -> Applied {
         let id = head.id.map(|id| payload.text(id)).filter(|id| self.draft(part).wire_id() != Some(id));
         let name = head.name.map(|name| payload.text(name)).filter(|name| self.draft(part).name() != Some(name));
         let namespace = head.namespace.map(|namespace| payload.text(namespace));
@@ -141,7 +141,7 @@ impl Assembler {
         Ok(())
     }
 
-    pub(super) fn add_piece(&mut self, text: SlotId, payload: Payload<'_>) {
+    pub(super) fn add_piece(&mut self, text: SlotId, payload: &Payload<'_>) {
         match &mut self.snapshot {
             Some(snapshot) if snapshot.is_empty() => *snapshot = payload.text(text).into(),
             Some(snapshot) => snapshot.push_str(&payload.text(text)),
@@ -150,7 +150,7 @@ impl Assembler {
     }
 
     /// A valid snapshot replaces the fragments, but `""` and `{}` erase nothing.
-    pub(super) fn apply_snapshot(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied {
+    pub(super) fn apply_snapshot(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied {
         let Some(snapshot) = self.snapshot.replace(String::new()).filter(|text| !text.is_empty()) else {
             return Ok(());
         };
@@ -173,7 +173,7 @@ impl Assembler {
     }
 
     /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
-    pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: Payload<'_>) {
+    pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {
         let Some(part) = self.find(lane, index, payload).filter(|&part| !self.draft(part).is_closed) else { return };
         if !self.close_paths(part, false) {
             return;

@@ -147,7 +147,7 @@ impl Draft {
 
     /// The one copy of a fragment: from the caller's chunk to here.
     #[inline(always)]
-    pub(super) fn push(&mut self, text: SlotId, payload: Payload<'_>) {
+    pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
         if payload.slot(text).shape == Shape::String {
             let content = payload.bytes(text);
             reserve(&mut self.text, content.len());

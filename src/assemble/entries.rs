@@ -27,7 +27,7 @@ impl Assembler {
         head: Head,
         arguments: Option<SlotId>,
         is_listed: bool,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Applied {
         let (id, name) = (head.id.map(|id| payload.text(id)), head.name.map(|name| payload.text(name)));
         let (id, name, wire_index) = (id.as_deref(), name.as_deref(), index_value(index, payload));
@@ -107,7 +107,7 @@ impl Assembler {
         if draft.arguments_are_closed() { if_closed } else { Split::No }
     }
 
-    fn open_successor(&mut self, index: Index, payload: Payload<'_>) -> Applied<u32> {
+    fn open_successor(&mut self, index: Index, payload: &Payload<'_>) -> Applied<u32> {
         if index_value(index, payload).is_some() {
             self.quirks.insert(Quirk::IndexReused);
         }
@@ -115,7 +115,7 @@ impl Assembler {
     }
 
     /// The part that `text` goes to: `part`, or the call that was waiting for arguments to exist.
-    pub(super) fn split_off_successor(&mut self, part: u32, text: SlotId, payload: Payload<'_>) -> Applied<u32> {
+    pub(super) fn split_off_successor(&mut self, part: u32, text: SlotId, payload: &Payload<'_>) -> Applied<u32> {
         let draft = self.draft_mut(part);
         let wire_index = draft.wire_index;
         let Some(call) = draft.open_call_mut() else { return Ok(part) };

@@ -100,22 +100,24 @@ impl Assembler {
     }
 
     /// Applies one payload's deltas, whether a reader or a template gave them.
-    #[inline(always)]
-    pub(crate) fn apply(&mut self, deltas: &[Delta], payload: Payload<'_>) -> Applied {
+    #[inline(never)]
+    pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
         for delta in deltas {
             match *delta {
                 Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,
+                Delta::Count(count, value) => self.usage_mut().set(count, payload.slot(value).value),
                 _ => self.apply_other(delta, payload)?,
             }
         }
         Ok(())
     }
 
+    /// The deltas that few events have, kept out of the hot loop.
     #[inline(never)]
-    fn apply_other(&mut self, delta: &Delta, payload: Payload<'_>) -> Applied {
+    fn apply_other(&mut self, delta: &Delta, payload: &Payload<'_>) -> Applied {
         match *delta {
-            Delta::Append { lane, index, text } => self.append_with_care(lane, index, text, payload)?,
+            Delta::Append { .. } | Delta::Count(..) => {}
             Delta::Fallback { lane, index, text } => self.fall_back(lane, index, text, payload)?,
             Delta::Touch { lane, index } => _ = self.find_or_open(lane, index, payload)?,
             Delta::Choice(index) => {
@@ -143,7 +145,6 @@ impl Assembler {
             }
             Delta::Finish(word) => self.finish(word, payload)?,
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
-            Delta::Count(count, value) => self.usage_mut().set(count, payload.slot(value).value),
             Delta::Quirk(quirk) => self.quirks.insert(quirk),
             Delta::KeepAlive => self.records.push(Record::KeepAlive),
         }
@@ -153,7 +154,7 @@ impl Assembler {
     /// Counts bytes that the turn is about to keep.
     #[inline(always)]
     fn charge(&mut self, bytes: usize) -> Applied {
-        self.kept_bytes = self.kept_bytes.saturating_add(bytes);
+        self.kept_bytes += bytes;
         if self.kept_bytes > self.limits.turn_bytes { Err(Refusal::Limit(Limit::TurnBytes)) } else { Ok(()) }
     }
 
@@ -185,6 +186,7 @@ impl Assembler {
 
     fn start(&mut self) {
         if !core::mem::replace(&mut self.is_started, true) {
+            self.records.reserve(16);
             self.records.push(Record::Start { has_id: self.id.is_some(), has_model: self.model.is_some() });
         }
     }
@@ -194,7 +196,7 @@ impl Assembler {
         id: Option<SlotId>,
         model: Option<SlotId>,
         timestamp: Option<SlotId>,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Applied {
         if let (None, Some(id)) = (&self.id, id) {
             self.id = Some(self.charged(payload.text(id))?.into());
@@ -211,7 +213,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn finish(&mut self, word: Word, payload: Payload<'_>) -> Applied {
+    fn finish(&mut self, word: Word, payload: &Payload<'_>) -> Applied {
         let finish = match word {
             Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
             Word::Unknown(word, reason) => Finish { reason, word: payload.unescaped(word).into_owned().into() },
@@ -231,7 +233,7 @@ impl Assembler {
         self.usage.get_or_insert_with(|| Usage::new(self.dialect))
     }
 
-    fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: Payload<'_>) -> Applied {
+    fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: &Payload<'_>) -> Applied {
         let (raw, before) = (payload.raw(json), self.usage_mut().kept.as_str().len());
         let kept = &mut self.usage_mut().kept;
         match (is_partial, payload.slot(json).shape) {
@@ -250,7 +252,7 @@ impl Assembler {
         about: Option<Index>,
         json: SlotId,
         is_cumulative: bool,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Applied {
         /// A payload repeats at most this many cumulative extras.
         const REMEMBERED: usize = 3;
@@ -275,7 +277,7 @@ impl Assembler {
 
 /// The number that an index stands for, if it is one.
 #[inline(always)]
-fn index_value(index: Index, payload: Payload<'_>) -> Option<i64> {
+fn index_value(index: Index, payload: &Payload<'_>) -> Option<i64> {
     match index {
         Index::Wire(slot) => Some(payload.slot(slot).value),
         Index::Fixed(index) => Some(index.into()),

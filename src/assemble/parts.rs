@@ -26,14 +26,14 @@ impl Assembler {
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, lane: Lane, index: Index, payload: Payload<'_>) -> Option<u32> {
+    pub(super) fn find(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
         match index_value(index, payload) {
             Some(index) => self.indexes.get(Key::index(self.choice, lane, index)),
             None => self.find_without_index(lane, index, payload),
         }
     }
 
-    fn find_without_index(&self, lane: Lane, index: Index, payload: Payload<'_>) -> Option<u32> {
+    fn find_without_index(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
         let is_open = |part: &u32| !self.draft(*part).is_closed && self.draft(*part).lane == lane;
         match index {
             Index::Named(id) => self.find_item(lane, id, payload).or_else(|| self.latest(lane).filter(is_open)),
@@ -48,12 +48,12 @@ impl Assembler {
         self.choice_at(self.choice)?.latest[lane as usize]
     }
 
-    pub(super) fn find_item(&self, lane: Lane, id: SlotId, payload: Payload<'_>) -> Option<u32> {
+    pub(super) fn find_item(&self, lane: Lane, id: SlotId, payload: &Payload<'_>) -> Option<u32> {
         self.ids.get(item_key(id, payload)).filter(|&part| space(self.draft(part).lane) == space(lane))
     }
 
     /// `None` only for an `Index::Same` that means no part.
-    pub(super) fn find_or_open(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied<Option<u32>> {
+    pub(super) fn find_or_open(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied<Option<u32>> {
         match self.find(lane, index, payload) {
             None if index != Index::Same => self.open(lane, index, payload).map(Some),
             found => Ok(found),
@@ -61,7 +61,7 @@ impl Assembler {
     }
 
     /// Opens a new part, which takes over `index`.
-    pub(super) fn open(&mut self, lane: Lane, index: Index, payload: Payload<'_>) -> Applied<u32> {
+    pub(super) fn open(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied<u32> {
         if self.drafts.len() >= self.limits.parts.min(u32::MAX as usize) {
             return Err(Refusal::Limit(Limit::Parts));
         }
@@ -87,7 +87,7 @@ impl Assembler {
 
     /// The hot path.
     #[inline(always)]
-    pub(super) fn append(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+    pub(super) fn append(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
         match self.find(lane, index, payload) {
             Some(part) if self.draft(part).is_direct => self.write(
                 part,
@@ -100,7 +100,13 @@ impl Assembler {
     }
 
     #[inline(never)]
-    pub(super) fn append_with_care(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+    pub(super) fn append_with_care(
+        &mut self,
+        lane: Lane,
+        index: Index,
+        text: SlotId,
+        payload: &Payload<'_>,
+    ) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
         let part = self.split_off_successor(part, text, payload)?;
@@ -163,7 +169,7 @@ impl Assembler {
     }
 
     /// Whole text from a server that may also have streamed it.
-    pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: Payload<'_>) -> Applied {
+    pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
         if self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
             return Ok(());
         }
@@ -177,7 +183,7 @@ impl Assembler {
         self.write_with_care(part, |draft| draft.push_str(new))
     }
 
-    pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: Payload<'_>) -> Applied {
+    pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: &Payload<'_>) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         let raw = self.charged(payload.raw(json))?;
         let kept = &mut self.drafts[part as usize].kept;
@@ -201,6 +207,6 @@ impl Assembler {
     }
 }
 
-pub(super) fn item_key(id: SlotId, payload: Payload<'_>) -> Key {
+pub(super) fn item_key(id: SlotId, payload: &Payload<'_>) -> Key {
     Key::item_id(hash(0, payload.bytes(id)))
 }

@@ -49,7 +49,7 @@ impl Assembler {
         path: SlotId,
         value: PathValue,
         continues: bool,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
     ) -> Applied {
         let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
         let Some(call) = self.drafts[part as usize].open_call_mut() else {

@@ -205,11 +205,17 @@ impl Decoder {
     #[inline(always)]
     fn events(&mut self) -> Events<'_> {
         let records = &mut self.pipeline.assembler.records;
+        let len = records.len() + usize::from(matches!(self.pipeline.state, State::Failed(_)));
         // The queue of a huge chunk goes with its iterator, and is freed with it.
         let oversized: Option<Vec<_>> =
             (records.capacity() > KEEP_BYTES / size_of::<Record>()).then(|| mem::take(records));
         let pipeline = &self.pipeline;
-        Events { records: oversized.map_or(Cow::Borrowed(&pipeline.assembler.records), Cow::Owned), next: 0, pipeline }
+        Events {
+            records: oversized.map_or(Cow::Borrowed(&pipeline.assembler.records), Cow::Owned),
+            next: 0,
+            len,
+            pipeline,
+        }
     }
 }
 
@@ -249,18 +255,17 @@ pub struct Events<'a> {
     pipeline: &'a Pipeline,
     records: Cow<'a, [Record]>,
     next: usize,
+    /// The records and the error.
+    len: usize,
 }
 
-impl<'a> Events<'a> {
-    #[inline(never)]
-    fn next_other(&mut self) -> Option<Result<Event<'a>, Error>> {
-        let item = match (self.records.get(self.next), &self.pipeline.state) {
-            (Some(&record), _) => Ok(self.pipeline.assembler.event(record)?),
-            (None, State::Failed(error)) if self.next == self.records.len() => Err(error.clone()),
-            (None, _) => return None,
-        };
-        self.next += 1;
-        Some(item)
+/// The event of `record`, or else the error.
+#[inline(never)]
+fn rare_item<'a>(pipeline: &'a Pipeline, record: Option<&Record>) -> Option<Result<Event<'a>, Error>> {
+    match (record, &pipeline.state) {
+        (Some(&record), _) => pipeline.assembler.event(record).map(Ok),
+        (None, State::Failed(error)) => Some(Err(error.clone())),
+        (None, _) => None,
     }
 }
 
@@ -269,19 +274,20 @@ impl<'a> Iterator for Events<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        match self.records.get(self.next) {
+        if self.next == self.len {
+            return None;
+        }
+        self.next += 1;
+        match self.records.get(self.next - 1) {
             Some(&Record::Fragment { part, start, end }) => {
-                self.next += 1;
                 Some(Ok(self.pipeline.assembler.fragment(part, start, end)))
             }
-            None if !matches!(self.pipeline.state, State::Failed(_)) => None,
-            _ => self.next_other(),
+            record => rare_item(self.pipeline, record),
         }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.records.len() + usize::from(matches!(self.pipeline.state, State::Failed(_)));
-        (len.saturating_sub(self.next), Some(len.saturating_sub(self.next)))
+        (self.len - self.next, Some(self.len - self.next))
     }
 }
 

@@ -79,7 +79,7 @@ fn apply_match(assembler: &mut Assembler, found: &Match<'_>, reports_payloads: b
     if reports_payloads {
         assembler.record_payload(found.payload.bytes);
     }
-    assembler.apply(found.deltas, found.payload)
+    assembler.apply(found.deltas, &found.payload)
 }
 
 impl Pipeline {
@@ -121,7 +121,7 @@ impl Pipeline {
         if self.reports_payloads {
             self.assembler.record_payload(&frame.data[..len]);
         }
-        if let Err(refusal) = self.assembler.apply(&self.script.deltas, payload) {
+        if let Err(refusal) = self.assembler.apply(&self.script.deltas, &payload) {
             return Err(self.refuse(refusal));
         }
         if self.script.ending != Ending::None || frame.name == b"error" {

@@ -12,28 +12,67 @@ use core::ops::Range;
 use super::{MAX_TEMPLATE_BYTES, Script, Shape, Slot, SlotId};
 use crate::{
     frame::{Carrier, Frame},
-    json::{Error, cursor::Cursor, number, scan::find_special, string::unescape},
+    json::{
+        Error,
+        cursor::{Cursor, plain_key_end},
+        number,
+        scan::{block_at, find_special},
+        string::unescape,
+    },
 };
 
-/// Reads an object by its keys: `members!(reader, { "id" => …, "a" | "b" if … => …, _ => … })`.
-/// Without a `_` arm, other members are ignored. It compares whole words, where a `match` on bytes would not.
+/// Reads an object by its keys: `members!(reader, { "id" => …, "a" | "b" if … => …, _ => … })`. Without a `_` arm,
+/// other members are ignored. A known key is compared in place, quotes and colon included, so it is never scanned.
 macro_rules! members {
-    ($reader:ident, { $($($key:literal)|+ $(if $guard:expr)? => $read:expr,)* }) => {
-        members!($reader, { $($($key)|+ $(if $guard)? => $read,)* _ => $reader.ignore(), })
+    ($r:ident, { $($($key:literal)|+ $(if $guard:expr)? => $read:expr,)* }) => {
+        members!(@ $r, { $($($key)|+ $(if $guard)? => $read,)* } $r.ignore_member())
     };
-    ($reader:ident, { $($($key:literal)|+ $(if $guard:expr)? => $read:expr,)* _ => $other:expr, }) => {
-        $reader.object(#[inline(always)] |$reader, _key| {
-            $(if ($(_key == $key.as_bytes())||+) $(&& $guard)? { $read } else)* { $other }
+    ($r:ident, { $($($key:literal)|+ $(if $guard:expr)? => $read:expr,)* _ => $other:expr, }) => {
+        members!(@ $r, { $($($key)|+ $(if $guard)? => $read,)* } $r.take_key().map(|()| $other))
+    };
+    (@ $r:ident, { $($($key:literal)|+ $(if $guard:expr)? => $read:expr,)* } $unknown:expr) => {
+        $r.object(#[inline(always)] |$r, _key| {
+            $(if ($(_key.is(concat!('"', $key, "\":"), $r))||+) $(&& $guard)? { $read } else)* { return $unknown }
+            Some(())
         })
     };
 }
 pub(crate) use members;
+
+/// The text from a member's opening quote on.
+#[derive(Clone, Copy)]
+pub(crate) struct Key<'k> {
+    text: &'k [u8],
+    initial: u8,
+    /// Where `text` would start, for a key of its length to end at the value.
+    origin: usize,
+}
+
+impl<'k> Key<'k> {
+    #[inline(always)]
+    fn new(text: &'k [u8], origin: usize) -> Self {
+        Self { text, initial: text.get(1).copied().unwrap_or(0), origin }
+    }
+
+    /// Whether it is `spelled`. If so, the reader moves to the value.
+    #[inline(always)]
+    pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_, '_>) -> bool {
+        // Testing one letter first lets the compiler make a jump table of a list of keys.
+        let is_it = self.initial == spelled.as_bytes()[1] && self.text.starts_with(spelled.as_bytes());
+        if is_it {
+            reader.cursor.at = self.origin.wrapping_add(spelled.len());
+        }
+        is_it
+    }
+}
 
 pub(crate) struct Reader<'a, 's> {
     pub(super) cursor: Cursor<'a>,
     pub(super) script: &'s mut Script,
     /// Where the key of the current member starts.
     member_start: usize,
+    /// The start of the last member whose key was respelled.
+    respelled: usize,
     /// Values that are not read get slots up to here, for a template's sake.
     ignored_end: usize,
     pub(crate) event_name: &'a [u8],
@@ -53,8 +92,15 @@ impl<'a, 's> Reader<'a, 's> {
         let is_short = frame.is_open_ended || frame.data.len() < MAX_TEMPLATE_BYTES;
         let ignored_end = if is_for_template && is_short { MAX_TEMPLATE_BYTES } else { 0 };
         let cursor = Cursor::new(frame.data);
-        let mut reader =
-            Self { cursor, script, member_start: 0, ignored_end, event_name: frame.name, carrier: frame.carrier };
+        let mut reader = Self {
+            cursor,
+            script,
+            member_start: 0,
+            respelled: 0,
+            ignored_end,
+            event_name: frame.name,
+            carrier: frame.carrier,
+        };
         read(&mut reader);
         let len = reader.cursor.at;
         if !frame.is_open_ended && len != frame.data.len() {
@@ -63,21 +109,58 @@ impl<'a, 's> Reader<'a, 's> {
         reader.cursor.result().map(|_| len)
     }
 
-    /// Calls `member` with each key; it must read the value.
+    /// Calls `member` at each key. It reads the member, or returns `None` to be called again with the key spelled
+    /// plainly. Use it through `members!`.
     #[inline(always)]
-    pub(crate) fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8])) {
+    pub(crate) fn object(&mut self, mut member: impl FnMut(&mut Self, Key<'_>) -> Option<()>) {
         if self.cursor.peek() != b'{' {
             return self.pass();
         }
         let mut more = self.cursor.enter(b'}');
-        let mut spare = [0; MAX_KEY_BYTES];
+        let mut plain;
         while more {
-            let (content, has_escapes) = self.cursor.key();
-            self.member_start = content.start.wrapping_sub(1);
-            let key = self.cursor.bytes.get(content).unwrap_or_default();
-            member(self, if has_escapes { unescape_key(key, &mut spare) } else { key });
+            self.member_start = self.cursor.at;
+            let mut key = Key::new(self.cursor.bytes.get(self.cursor.at..).unwrap_or_default(), self.cursor.at);
+            while member(self, key).is_none() {
+                plain = self.respell_key();
+                key = Key::new(&plain.0[..plain.1], self.cursor.at.wrapping_sub(plain.1));
+            }
             more = self.cursor.more(b'}');
         }
+    }
+
+    /// Takes an unknown key, unless it has escapes or a space before its colon and has not been respelled.
+    #[inline(always)]
+    pub(crate) fn take_key(&mut self) -> Option<()> {
+        if self.respelled == self.member_start {
+            return Some(());
+        }
+        self.cursor.at = plain_key_end(self.cursor.bytes, self.member_start)?;
+        Some(())
+    }
+
+    #[inline(never)]
+    pub(crate) fn ignore_member(&mut self) -> Option<()> {
+        self.take_key()?;
+        self.ignore_value();
+        Some(())
+    }
+
+    /// Takes the current key, and returns it as `"key":` and the length of that, or nothing if it is long.
+    #[cold]
+    fn respell_key(&mut self) -> ([u8; MAX_KEY_BYTES], usize) {
+        (self.cursor.at, self.respelled) = (self.member_start, self.member_start);
+        let spelled = ["\"", &unescape(self.cursor.key()), "\":"].concat();
+        let mut plain = [0; MAX_KEY_BYTES];
+        let is_usable = spelled.len() <= MAX_KEY_BYTES && spelled.matches('"').count() == 2;
+        let len = if is_usable { spelled.len() } else { 0 };
+        plain[..len].copy_from_slice(&spelled.as_bytes()[..len]);
+        (plain, len)
+    }
+
+    /// The current member's key, once it is taken.
+    pub(crate) fn key(&self) -> Cow<'a, str> {
+        unescape(Cursor::new(self.bytes_since(self.member_start)).key())
     }
 
     /// Calls `element` with the position of each element of an array. A lone object counts as a list of one.
@@ -172,10 +255,14 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// Passes over a value that does not matter.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn ignore(&mut self) {
-        let start = self.value_start();
-        self.cursor.skip();
+        self.ignore_value();
+    }
+
+    #[inline(always)]
+    fn ignore_value(&mut self) {
+        let start = self.cursor.skip();
         if self.cursor.at < self.ignored_end {
             self.note_ignored(start);
         }
@@ -204,7 +291,7 @@ impl<'a, 's> Reader<'a, 's> {
     /// Most optional members are null.
     #[inline(always)]
     fn skip_null(&mut self) -> bool {
-        let is_null = self.cursor.bytes.get(self.cursor.at..).is_some_and(|rest| rest.starts_with(b"null"));
+        let is_null = block_at(self.cursor.bytes, self.cursor.at) == Some(b"null");
         self.cursor.at += if is_null { 4 } else { 0 };
         is_null
     }
@@ -309,24 +396,15 @@ pub(super) fn push_bounded<T>(list: &mut Vec<T>, entry: T, max: usize, overflowe
 }
 
 /// No dialect knows a longer key.
-const MAX_KEY_BYTES: usize = 32;
-
-#[cold]
-fn unescape_key<'k>(content: &[u8], spare: &'k mut [u8; MAX_KEY_BYTES]) -> &'k [u8] {
-    let key = unescape(content);
-    let copy = spare.get_mut(..key.len()).unwrap_or_default();
-    copy.copy_from_slice(&key.as_bytes()[..copy.len()]);
-    copy
-}
+const MAX_KEY_BYTES: usize = 40;
 
 /// Any fault is left for the read itself to find.
 #[inline(never)]
 fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
     let mut more = ahead.peek() == b'{' && ahead.enter(b'}');
     while more {
-        let (content, has_escapes) = ahead.key();
-        let key = &ahead.bytes[content];
-        if key == b"type" || (has_escapes && unescape(key) == "type") {
+        let key = ahead.key();
+        if key == b"type" || (key.contains(&b'\\') && unescape(key) == "type") {
             return read_word(&mut ahead);
         }
         ahead.skip_any_depth();

@@ -118,6 +118,7 @@ impl Halt {
 }
 
 #[derive(Debug)]
+#[repr(u8)]
 enum Format {
     /// Nothing yet but whitespace and this many bytes of a byte-order mark.
     Unknown {
@@ -135,6 +136,7 @@ pub(crate) struct Framer {
     format: Format,
     /// Bytes fed so far.
     fed: u64,
+    is_between_events: bool,
 }
 
 /// What is left of a chunk.
@@ -159,32 +161,29 @@ impl Input<'_> {
 
 impl Framer {
     pub(crate) const fn new() -> Self {
-        Self { format: Format::Unknown { bom: 0 }, fed: 0 }
+        Self { format: Format::Unknown { bom: 0 }, fed: 0, is_between_events: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn feed(&mut self, chunk: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
         self.fed += chunk.len() as u64;
-        let mut input = Input { rest: chunk, end: self.fed, max_payload };
-        let is_between_events = match &self.format {
-            Format::Sse(framer) => framer.is_between_events(),
-            Format::Bare(framer) => framer.is_between_events(),
-            _ => false,
-        };
-        if is_between_events {
-            input.advance(sink.shortcut(chunk)?);
-        }
-        if input.rest.is_empty() { Ok(()) } else { self.frame(&mut input, sink) }
+        let taken = if self.is_between_events { sink.shortcut(chunk)? } else { 0 };
+        if taken == chunk.len() { Ok(()) } else { self.frame(&chunk[taken..], max_payload, sink) }
     }
 
     /// Each framer reads an event before it offers the next shortcut.
     #[inline(never)]
-    fn frame(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+    fn frame(&mut self, rest: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+        let input = &mut Input { rest, end: self.fed, max_payload };
         self.recognise(input)?;
         match &mut self.format {
             Format::Unknown { .. } => Ok(()),
-            Format::Sse(framer) => framer.feed(input, sink),
-            Format::Bare(framer) => framer.feed(input, sink),
+            Format::Sse(framer) => {
+                framer.feed(input, sink).map(|()| self.is_between_events = framer.is_between_events())
+            }
+            Format::Bare(framer) => {
+                framer.feed(input, sink).map(|()| self.is_between_events = framer.is_between_events())
+            }
             Format::Aws(framer) => framer.feed(input, sink),
             Format::Page(page) => {
                 page.extend(input.rest.iter().take(EXCERPT_BYTES - page.len()));
@@ -257,7 +256,6 @@ fn deliver(
     }
     if data.first() != Some(&b'{') {
         frame.data = data.strip_prefix(BOM).unwrap_or(data).trim_ascii_start();
-        frame.envelope = None;
         if frame.data.first() != Some(&b'{') {
             return deliver_word(frame.name, frame.data.trim_ascii_end(), offset, sink).map(Ok);
         }

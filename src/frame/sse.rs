@@ -3,17 +3,19 @@
 //! Unlike the standard, a payload counts as soon as its data lines form whole JSON, and a line that could be a
 //! piece of a lost payload is refused.
 
-use alloc::{borrow::Cow, boxed::Box, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use super::{Carrier, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
-    json::{ErrorKind, tokenizer::Tokenizer},
+    json::{ErrorKind, scan::find_special, tokenizer::Tokenizer},
     sse::lines::{Lines, field},
 };
 
 /// How much longer than a payload its line may be.
 const FIELD_NAME_BYTES: usize = "data: ".len();
+/// A line this long is allowed under any limit.
+const MAX_NAME_LINE: usize = 128;
 
 #[derive(Debug, Default)]
 pub(super) struct Framer {
@@ -42,28 +44,41 @@ impl Framer {
     }
 
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
-        // The chunk from where the current event began, while all of that event is `event` lines.
-        let mut event = self.is_between_events().then_some(input.rest);
-        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(256);
-        while let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
-            let line_end = input.offset() - 1;
-            let envelope = match line {
-                Cow::Borrowed(_) => event.map(|event| (event, event.len() - input.rest.len() - 1)),
-                Cow::Owned(_) => None,
-            };
-            self.line(&line, line_end, envelope, input, sink)?;
-            event = event.filter(|_| line.starts_with(b"event:"));
-            self.lines.give_back(line);
+        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
+        while !input.rest.is_empty() {
+            if !(self.is_between_events() && self.plain_event(input, sink)?) {
+                let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? else { break };
+                self.line(&line, input.offset() - 1, input, sink)?;
+                self.lines.give_back(line);
+            }
             if self.is_between_events() {
-                self.lines.finish_line_end(&mut input.rest);
-                input.advance(input.rest.iter().take_while(|&&byte| byte == b'\n' || byte == b'\r').count());
+                while let [b'\n' | b'\r', rest @ ..] = input.rest {
+                    input.rest = rest;
+                }
                 if !input.rest.is_empty() {
                     input.advance(sink.shortcut(input.rest)?);
                 }
-                event = Some(input.rest);
             }
         }
         Ok(())
+    }
+
+    /// Takes the usual event in one step: an optional name and one line of sound JSON, all in this chunk.
+    /// Anything else is left to be read line by line.
+    #[inline(always)]
+    fn plain_event(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
+        let Some((name, data, start)) =
+            split_plain_event(input.rest).filter(|(_, data, _)| data.len() <= input.max_payload)
+        else {
+            return Ok(false);
+        };
+        let frame = Frame { envelope: Some((input.rest, start)), ..Frame::exact(name, data, Carrier::Event) };
+        let is_taken = sink.payload(&frame)?.is_ok();
+        if is_taken {
+            input.advance(start + data.len());
+            self.is_confirmed = true;
+        }
+        Ok(is_taken)
     }
 
     pub(super) fn feed_eof(&mut self, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
@@ -76,21 +91,13 @@ impl Framer {
             if is_cut_word || [&b"data:"[..], b"event:", b"error:", b"retry:", b"id:"].iter().any(|f| starts(f, line)) {
                 return Err(Halt::Cut);
             }
-            self.line(&tail, input.end, None, input, sink)?;
+            self.line(&tail, input.end, input, sink)?;
         }
         if self.is_between_events() { Ok(()) } else { Err(Halt::Cut) }
     }
 
-    /// `envelope` is the chunk from where the event began, and where this line ends in it.
-    #[inline(always)]
-    fn line(
-        &mut self,
-        line: &[u8],
-        line_end: u64,
-        envelope: Option<(&[u8], usize)>,
-        input: &Input<'_>,
-        sink: &mut impl Sink,
-    ) -> Result<(), Halt> {
+    #[inline(never)]
+    fn line(&mut self, line: &[u8], line_end: u64, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         let offset_of = |rest_of_line: &[u8]| line_end - rest_of_line.len() as u64;
         let line = line.trim_ascii_start();
         if self.unfinished.as_ref().is_some_and(|unfinished| unfinished.is_bare) {
@@ -99,10 +106,7 @@ impl Framer {
         let (name, value) = field(line);
         match name {
             b"data" if self.unfinished.is_some() => self.continue_payload(value, offset_of(value), input, sink)?,
-            b"data" => {
-                let envelope = envelope.map(|(event, end)| (event, end - value.len()));
-                self.start_payload(value, offset_of(value), envelope, input, sink)?;
-            }
+            b"data" => self.start_payload(value, offset_of(value), input, sink)?,
             b"" if line.is_empty() => self.blank_line(line_end)?,
             b"" => sink.keep_alive(),
             b"event" => {
@@ -115,7 +119,7 @@ impl Framer {
                 return Err(Halt::malformed("the body is text, but neither SSE nor JSON", offset_of(line), line));
             }
             [b'{', ..] if self.unfinished.is_none() => {
-                self.start_payload(line, offset_of(line), None, input, sink)?;
+                self.start_payload(line, offset_of(line), input, sink)?;
                 self.unfinished.iter_mut().for_each(|unfinished| unfinished.is_bare = true);
             }
             _ if name.iter().any(|byte| b"{}[]\"<".contains(byte)) => {
@@ -127,17 +131,8 @@ impl Framer {
         Ok(())
     }
 
-    #[inline(always)]
-    fn start_payload(
-        &mut self,
-        data: &[u8],
-        offset: u64,
-        envelope: Option<(&[u8], usize)>,
-        input: &Input<'_>,
-        sink: &mut impl Sink,
-    ) -> Result<(), Halt> {
-        let frame = Frame { envelope, ..Frame::exact(&self.name, data, Carrier::Event) };
-        match deliver(frame, offset, input.max_payload, sink)? {
+    fn start_payload(&mut self, data: &[u8], offset: u64, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+        match deliver(Frame::exact(&self.name, data, Carrier::Event), offset, input.max_payload, sink)? {
             Ok(()) => reset(&mut self.name),
             Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => {
                 self.unfinished = Some(Box::new(Unfinished { offset, ..Unfinished::default() }));
@@ -190,6 +185,22 @@ impl Framer {
         reset(&mut self.name);
         Ok(())
     }
+}
+
+/// The name, the data, and where the data starts.
+#[inline(always)]
+fn split_plain_event(event: &[u8]) -> Option<(&[u8], &[u8], usize)> {
+    let (name, rest) = match event.strip_prefix(b"event:") {
+        Some(rest) => {
+            let (name, rest) = rest.split_at(find_special(rest, 0));
+            let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
+            (name.trim_ascii(), (event.len() - rest.len() <= MAX_NAME_LINE).then_some(rest)?)
+        }
+        None => (&[][..], event),
+    };
+    let rest = rest.strip_prefix(b"data:")?;
+    let rest = Some(rest.strip_prefix(b" ").unwrap_or(rest)).filter(|rest| rest.starts_with(b"{"))?;
+    Some((name, &rest[..memchr::memchr2(b'\n', b'\r', rest)?], event.len() - rest.len()))
 }
 
 impl Unfinished {

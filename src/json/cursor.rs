@@ -4,7 +4,12 @@
 
 use core::ops::Range;
 
-use super::{Error, ErrorKind, MAX_DEPTH, is_space, number, scan::find_special, string, tokenizer::Tokenizer};
+use super::{
+    Error, ErrorKind, MAX_DEPTH, is_space, number,
+    scan::{block_at, find_special},
+    string,
+    tokenizer::Tokenizer,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
@@ -79,6 +84,7 @@ impl<'a> Cursor<'a> {
         match self.peek() {
             b',' => {
                 self.at += 1;
+                self.peek();
                 return true;
             }
             byte if byte == closer => (self.at, self.depth) = (self.at + 1, self.depth.wrapping_sub(1)),
@@ -96,26 +102,19 @@ impl<'a> Cursor<'a> {
         end.map_or(0..0, |end| start..end)
     }
 
-    /// A key's content and whether that has escapes. It takes the colon too.
-    #[inline(always)]
-    pub(crate) fn key(&mut self) -> (Range<usize>, bool) {
-        match key(self.bytes, self.at) {
-            Ok((content, has_escapes, end)) => {
-                self.at = end;
-                (content, has_escapes)
-            }
-            Err(fault) => {
-                self.fail(fault);
-                (0..0, false)
-            }
-        }
+    /// A key's content, escapes and all. It takes the colon too.
+    pub(crate) fn key(&mut self) -> &'a [u8] {
+        let key = any_key(self.bytes, self.at);
+        self.go_to(key.clone().map(|(_, end)| end));
+        key.map_or(&[], |(content, _)| &self.bytes[content])
     }
 
-    /// Steps over one value.
+    /// Steps over one value, and returns where it starts.
     #[inline(always)]
-    pub(crate) fn skip(&mut self) {
-        let first = self.peek();
-        self.go_to(value_end(self.bytes, self.at, first, self.depth));
+    pub(crate) fn skip(&mut self) -> usize {
+        let (first, start) = peek(self.bytes, self.at);
+        self.go_to(value_end(self.bytes, start, first, self.depth));
+        start
     }
 
     /// Steps over one value, however deep.
@@ -150,23 +149,23 @@ fn peek(bytes: &[u8], mut at: usize) -> (u8, usize) {
     }
 }
 
-/// A key's content, whether that has escapes, and where its colon ends.
+/// Where the colon ends, if a key with no escapes starts at `at` and the colon follows at once.
 #[inline(always)]
-fn key(bytes: &[u8], at: usize) -> Result<(Range<usize>, bool, usize), Error> {
-    let (b'"', quote) = peek(bytes, at) else { return Err(unexpected(bytes, peek(bytes, at).1)) };
-    let special = find_special(bytes, quote + 1);
-    if bytes.get(special..).and_then(<[u8]>::first_chunk) == Some(b"\":") {
-        return Ok((quote + 1..special, false, special + 2));
-    }
-    unusual_key(bytes, special).map(|(end, colon)| (quote + 1..end, end != special, colon + 1))
+pub(crate) fn plain_key_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let quote = find_special(bytes, (*bytes.get(at)? == b'"').then_some(at + 1)?);
+    (block_at(bytes, quote) == Some(b"\":")).then_some(quote + 2)
 }
 
-/// Where the content of a key with escapes or a space before its colon ends, and where the colon is.
-#[cold]
-fn unusual_key(bytes: &[u8], special: usize) -> Result<(usize, usize), Error> {
-    let end = string::find_end(bytes, special)?;
+/// A key's content, and where its colon ends.
+#[inline(never)]
+fn any_key(bytes: &[u8], at: usize) -> Result<(Range<usize>, usize), Error> {
+    let (first, quote) = peek(bytes, at);
+    if first != b'"' {
+        return Err(unexpected(bytes, quote));
+    }
+    let end = string::find_end(bytes, quote + 1)?;
     match peek(bytes, end + 1) {
-        (b':', colon) => Ok((end, colon)),
+        (b':', colon) => Ok((quote + 1..end, colon + 1)),
         (_, at) => Err(unexpected(bytes, at)),
     }
 }
@@ -189,10 +188,10 @@ fn bare_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Error> {
     if first <= b'9' {
         return number::end(bytes, at).map_err(|at| unexpected(bytes, at));
     }
-    let rest = bytes.get(at..).unwrap_or_default();
-    if rest.starts_with(b"null") || rest.starts_with(b"true") {
+    let word = block_at(bytes, at);
+    if word == Some(b"null") || word == Some(b"true") {
         Ok(at + 4)
-    } else if rest.starts_with(b"false") {
+    } else if block_at(bytes, at) == Some(b"false") {
         Ok(at + 5)
     } else {
         Err(broken_word(bytes, at))
@@ -242,7 +241,11 @@ fn container_end(bytes: &[u8], mut at: usize, outer_depth: u8) -> Result<usize, 
             closer = closers[usize::from(depth) % closers.len()];
         }
         if closer == b'}' {
-            at = key(bytes, at)?.2;
+            at = peek(bytes, at).1;
+            at = match plain_key_end(bytes, at) {
+                Some(end) => end,
+                None => any_key(bytes, at)?.1,
+            };
         }
     }
 }

@@ -140,7 +140,7 @@ impl<'a> From<Object<'a>> for Node<'a> {
 
 /// The members of a raw object, repeats included. Anything else has none.
 pub(crate) fn members(raw: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
-    children(raw, *b"{}", |cursor| unescape(&raw.as_bytes()[cursor.key().0]))
+    children(raw, *b"{}", |cursor| unescape(cursor.key()))
 }
 
 /// The elements of a raw array. Anything else has none.

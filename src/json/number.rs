@@ -1,5 +1,7 @@
 //! JSON numbers, as a scan that can stop and resume at any byte.
 
+use super::scan::block_at;
+
 /// What the scan saw last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
@@ -67,7 +69,7 @@ fn end_from(bytes: &[u8], at: usize, state: State) -> Result<usize, usize> {
 #[inline(always)]
 fn after_digits(bytes: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+    while let Some(word) = block_at(bytes, at) {
         // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
         let word = u64::from_le_bytes(*word) ^ (ONES * 0x30);
         match (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80) {

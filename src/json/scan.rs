@@ -29,21 +29,29 @@ fn has_specials(block: &[u8; WIDE_BLOCK]) -> bool {
     (least.min(u8x16::splat(0x20)).cmp_eq(least) | backslashes).any()
 }
 
-/// What `classify` says of the 16 bytes from `at`. The end of the input sets a bit too.
+/// What `classify` says of the 16 bytes from `at`, which is at most the length. The end of the input sets a bit too.
 #[inline(always)]
 fn window(bytes: &[u8], at: usize, classify: impl Fn(&[u8; BLOCK]) -> u32) -> u32 {
-    let rest = bytes.get(at..).unwrap_or_default();
-    match (rest.first_chunk(), bytes.last_chunk()) {
-        (Some(block), _) => classify(block),
-        (None, Some(block)) => (classify(block) | 1 << BLOCK) >> (BLOCK - rest.len()),
-        (None, None) => classify(&padded(rest)),
+    if let Some(block) = block_at(bytes, at) {
+        return classify(block);
+    }
+    match bytes.last_chunk() {
+        Some(block) => (classify(block) | 1 << BLOCK).wrapping_shr((at + BLOCK - bytes.len()) as u32),
+        None => classify(&padded(bytes, at)),
     }
 }
 
+#[inline(always)]
+pub(crate) fn block_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
+    bytes.get(at..at.wrapping_add(N))?.first_chunk()
+}
+
 /// Zeros follow, which every search stops at.
-#[inline(never)]
-fn padded(bytes: &[u8]) -> [u8; BLOCK] {
-    core::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0))
+#[cold]
+fn padded(bytes: &[u8], at: usize) -> [u8; BLOCK] {
+    let mut block = [0; BLOCK];
+    block[..bytes.len() - at].copy_from_slice(&bytes[at..]);
+    block
 }
 
 /// The end of the spaces at `at`, or of the first 32 of them.
@@ -58,7 +66,15 @@ pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> usize {
 
 /// The first quote, backslash or control character at or after `at`, or else the length.
 #[inline(always)]
-pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
+pub(crate) fn find_special(bytes: &[u8], at: usize) -> usize {
+    match window(bytes, at, specials) {
+        0 => find_special_further(bytes, at + BLOCK),
+        mask => at + mask.trailing_zeros() as usize,
+    }
+}
+
+#[inline(never)]
+fn find_special_further(bytes: &[u8], mut at: usize) -> usize {
     let far = at + 3 * BLOCK;
     loop {
         match window(bytes, at, specials) {
@@ -71,7 +87,7 @@ pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
     let mut rest = &bytes[at..];
     while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| !has_specials(block)) {

@@ -20,17 +20,22 @@ pub(crate) fn find_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
 
 #[inline(never)]
 fn find_end_past_escapes(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
-    let start = at;
+    let far = at + WIDE_BLOCK;
     loop {
-        match bytes.get(at) {
-            Some(b'"') => return Ok(at),
-            Some(b'\\') => at = read_escape(bytes, at)?.1,
-            _ => return Err(Error::found(ErrorKind::ControlCharacter, bytes, at)),
-        }
-        if at - start > WIDE_BLOCK {
-            at = skip_escaped_blocks(bytes, at);
-        }
-        at = find_special(bytes, at);
+        at = match bytes.get(at..) {
+            Some([b'"', ..]) => return Ok(at),
+            Some([b'\\', letter, ..]) if SHORT_ESCAPES[usize::from(*letter)] != 0 => at + 2,
+            _ => unusual_escape_end(bytes, at)?,
+        };
+        at = find_special(bytes, if at > far { skip_escaped_blocks(bytes, at) } else { at });
+    }
+}
+
+#[inline(never)]
+fn unusual_escape_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
+    match bytes.get(at) {
+        Some(b'\\') => read_escape(bytes, at).map(|(_, end)| end),
+        _ => Err(Error::found(ErrorKind::ControlCharacter, bytes, at)),
     }
 }
 
@@ -134,10 +139,10 @@ pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &m
     // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
     if content.len() <= BLOCK && !surrogates.is_waiting() {
         loop {
-            let (byte, rest) = match content {
-                [] => return,
-                [b'\\', letter, rest @ ..] => (SHORT_ESCAPES[usize::from(*letter)], rest),
-                [byte, rest @ ..] => (*byte, rest),
+            let [first, after_first @ ..] = content else { return };
+            let (byte, rest) = match (*first, after_first) {
+                (b'\\', [letter, rest @ ..]) => (SHORT_ESCAPES[usize::from(*letter)], rest),
+                other => other,
             };
             if !(1..0x80).contains(&byte) {
                 break;

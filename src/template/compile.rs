@@ -112,8 +112,7 @@ fn kind_bit(payload: &[u8], slot: &Slot) -> u64 {
 
 /// The event around a payload of `len` bytes, through its line ends, and where the payload starts in it.
 fn framed<'a>(frame: &Frame<'a>, len: usize) -> Option<(&'a [u8], usize)> {
-    const MAX_BEFORE: usize = 128;
-    let (rest, start) = frame.envelope.filter(|&(_, start)| start <= MAX_BEFORE)?;
+    let (rest, start) = frame.envelope?;
     let line_ends = rest[start + len..].iter().take(4).take_while(|&&byte| byte == b'\n' || byte == b'\r').count();
     (line_ends > 0).then(|| (&rest[..start + len + line_ends], start))
 }

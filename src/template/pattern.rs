@@ -55,7 +55,7 @@ pub(super) enum Action {
 
 impl Template {
     /// The length of the match at the start of `input`.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn matches(&mut self, input: &[u8]) -> Option<usize> {
         let mut at = 0;
         for step in &self.steps {

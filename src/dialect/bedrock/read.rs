@@ -45,20 +45,23 @@ pub(super) fn payload(r: &mut Reader) {
         return event(r, kind);
     }
     // A whole reply, or an event under its name, as the AWS SDKs present it.
-    r.object(|r, key| match (key, Event::named(key)) {
-        (_, Some(kind)) => event(r, kind),
-        (b"output", _) => members!(r, {
+    members!(r, {
+        "output" => members!(r, {
             "message" => {
                 r.recognise();
                 r.end(Ending::Last);
                 members!(r, { "content" => r.each(|r, position| block(r, Index::Fixed(position))), });
             },
         }),
-        (b"stopReason", _) => r.finish(WORDS),
-        (b"usage", _) => usage(r),
-        _ if key == b"error" || key.ends_with(b"Exception") => r.error(),
-        _ => r.ignore(),
-    })
+        "stopReason" => r.finish(WORDS),
+        "usage" => usage(r),
+        "error" => r.error(),
+        _ => match Event::named(r.key().as_bytes()) {
+            Some(kind) => event(r, kind),
+            None if r.key().ends_with("Exception") => r.error(),
+            None => r.ignore(),
+        },
+    });
 }
 
 fn event(r: &mut Reader, kind: Event) {
