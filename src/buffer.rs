@@ -21,8 +21,12 @@ pub(crate) fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) {
 
 #[inline]
 pub(crate) fn reserve(text: &mut String, additional: usize) {
-    if text.capacity() - text.len() < additional {
+    #[inline(never)]
+    fn grow(text: &mut String, additional: usize) {
         text.reserve_exact(capacity_for(text.len() + additional, text.capacity()) - text.len());
+    }
+    if text.capacity() - text.len() < additional {
+        grow(text, additional);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::turn::{BrokenCall, CallKind, ExtraKind, Finish, ToolCall, Usage};
 /// The events are the same however the input is chunked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[repr(u8)] // A plain tag is cheaper to test and to drop than one hidden in a `Cow`.
+#[repr(u32)] // A plain tag is cheaper to test and to drop than one hidden in a `Cow`.
 pub enum Event<'a> {
     /// The response began. It comes once, before any content.
     #[non_exhaustive]

@@ -153,8 +153,13 @@ impl Draft {
             reserve(&mut self.text, content.len());
             unescape_into(content, &mut self.text, &mut self.surrogates);
         } else {
-            self.push_str(&payload.text(text));
+            self.push_value(text, *payload);
         }
+    }
+
+    #[inline(never)]
+    fn push_value(&mut self, value: SlotId, payload: Payload<'_>) {
+        self.push_str(&payload.text(value));
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

@@ -58,6 +58,7 @@ pub(crate) struct Assembler {
     choice: u32,
     /// What `Index::Same` means. `None` makes such deltas do nothing.
     selected: Option<u32>,
+    last_appended: Option<u32>,
     /// The pieces of a snapshot, unless it is for a part that takes no more.
     snapshot: Option<String>,
 
@@ -85,6 +86,7 @@ impl Assembler {
             payload_number: 0,
             choice: 0,
             selected: None,
+            last_appended: None,
             snapshot: Some(String::new()),
             is_started: false,
             id: None,
@@ -234,8 +236,8 @@ impl Assembler {
     }
 
     fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: &Payload<'_>) -> Applied {
-        let (raw, before) = (payload.raw(json), self.usage_mut().kept.as_str().len());
-        let kept = &mut self.usage_mut().kept;
+        let (raw, kept) = (payload.raw(json), self.usage_mut().kept_mut());
+        let before = kept.as_str().len();
         match (is_partial, payload.slot(json).shape) {
             (false, _) => kept.replace(&raw),
             (true, Shape::Member) => kept.add(&raw),

@@ -85,18 +85,36 @@ impl Assembler {
         Ok(part)
     }
 
-    /// The hot path.
     #[inline(always)]
     pub(super) fn append(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
-        match self.find(lane, index, payload) {
-            Some(part) if self.draft(part).is_direct => self.write(
-                part,
-                true,
-                #[inline(always)]
-                |draft| draft.push(text, payload),
-            ),
-            _ => self.append_with_care(lane, index, text, payload),
+        self.last_appended = self.find(lane, index, payload).filter(|&part| self.draft(part).is_direct);
+        match self.last_appended {
+            Some(part) => self.append_directly(part, text, payload),
+            None => self.append_with_care(lane, index, text, payload),
         }
+    }
+
+    /// The part that the last `Append` went to, if it needed no care.
+    #[inline(always)]
+    pub(crate) fn last_appended(&self) -> Option<u32> {
+        self.last_appended
+    }
+
+    /// The hot path: applies a payload that is the same lone `Append` as the one before, but for its text.
+    #[inline(always)]
+    pub(crate) fn append_again(&mut self, part: u32, text: SlotId, payload: &Payload<'_>) -> Applied {
+        self.payload_number += 1;
+        self.append_directly(part, text, payload)
+    }
+
+    #[inline(always)]
+    fn append_directly(&mut self, part: u32, text: SlotId, payload: &Payload<'_>) -> Applied {
+        self.write(
+            part,
+            true,
+            #[inline(always)]
+            |draft| draft.push(text, payload),
+        )
     }
 
     #[inline(never)]

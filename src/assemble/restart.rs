@@ -23,10 +23,15 @@ impl Boundaries {
     #[inline(always)]
     pub(super) fn mark(&mut self, offset: usize) {
         if offset / 64 != self.earlier.len() {
-            self.earlier.push(core::mem::take(&mut self.last));
-            self.earlier.resize(offset / 64, 0);
+            self.advance_to(offset / 64);
         }
         self.last |= 1 << (offset % 64);
+    }
+
+    #[inline(never)]
+    fn advance_to(&mut self, word: usize) {
+        self.earlier.push(core::mem::take(&mut self.last));
+        self.earlier.resize(word, 0);
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = usize> {

@@ -43,7 +43,7 @@ impl Sink for Pipeline {
     fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
         let mut rest = input;
         while let Some(found) = self.templates.match_event(rest, self.assembler.limits.payload_bytes) {
-            rest = &rest[found.len..];
+            rest = &rest[found.bytes.len()..];
             if let Err(refusal) = apply_match(&mut self.assembler, &found, self.reports_payloads) {
                 return Err(self.refuse(refusal));
             }
@@ -59,7 +59,7 @@ impl Sink for Pipeline {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
             if let Some(found) = self.templates.match_payload(frame) {
-                let len = found.len;
+                let len = found.bytes.len();
                 return match apply_match(&mut self.assembler, &found, self.reports_payloads) {
                     Ok(()) => Ok(Ok(len)),
                     Err(refusal) => Err(self.refuse(refusal)),
@@ -76,10 +76,14 @@ impl Sink for Pipeline {
 
 #[inline(always)]
 fn apply_match(assembler: &mut Assembler, found: &Match<'_>, reports_payloads: bool) -> Result<(), Refusal> {
+    let payload = found.payload();
     if reports_payloads {
-        assembler.record_payload(found.payload.bytes);
+        assembler.record_payload(&payload.bytes[..found.payload_len()]);
     }
-    assembler.apply(found.deltas, &found.payload)
+    match (found.next_fragment(), assembler.last_appended()) {
+        (Some(text), Some(part)) => assembler.append_again(part, text, &payload),
+        _ => assembler.apply(found.deltas(), &payload),
+    }
 }
 
 impl Pipeline {
@@ -104,7 +108,7 @@ impl Pipeline {
     fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, json::Error> {
         // Far more than any payload needs, yet it bounds the memory that one can ask for.
         self.script.max_deltas = self.assembler.limits.parts.clamp(256, 1 << 24) * 16;
-        Reader::run(frame, &mut self.script, self.templates.is_learning(), dialect.wire().read)
+        Reader::run(frame, &mut self.script, self.templates.miss(), dialect.wire().read)
     }
 
     #[inline(never)]

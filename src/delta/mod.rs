@@ -56,14 +56,17 @@ pub(crate) enum Shape {
 pub(crate) struct SlotId(NonZeroU32);
 
 impl SlotId {
+    /// Keeps it from being zero, so that `Option<SlotId>` is one word.
+    const TAG: u32 = 1 << 31;
+
     #[inline(always)]
     fn new(place: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(place as u32))
+        Self(NonZeroU32::new(place as u32 | Self::TAG).unwrap_or(NonZeroU32::MAX))
     }
 
     #[inline(always)]
     pub(crate) fn place(self) -> usize {
-        self.0.get() as usize - 1
+        (self.0.get() & !Self::TAG) as usize
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
     frame::{Carrier, Frame},
     json::{
         Error,
-        cursor::{Cursor, plain_key_end},
+        cursor::{Cursor, plain_key_end, simple_value_end},
         number,
         scan::{block_at, find_special},
         string::unescape,
@@ -50,8 +50,15 @@ pub(crate) struct Key<'k> {
 
 impl<'k> Key<'k> {
     #[inline(always)]
-    fn new(text: &'k [u8], origin: usize) -> Self {
-        Self { text, initial: text.get(1).copied().unwrap_or(0), origin }
+    fn new(text: Option<&'k [u8]>, origin: usize) -> Self {
+        #[cold]
+        fn nothing() -> &'static [u8] {
+            &[]
+        }
+        match text {
+            Some(text @ &[_, initial, ..]) => Self { text, initial, origin },
+            _ => Self { text: nothing(), initial: 0, origin },
+        }
     }
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
@@ -120,10 +127,10 @@ impl<'a, 's> Reader<'a, 's> {
         let mut plain;
         while more {
             self.member_start = self.cursor.at;
-            let mut key = Key::new(self.cursor.bytes.get(self.cursor.at..).unwrap_or_default(), self.cursor.at);
+            let mut key = Key::new(self.cursor.bytes.get(self.cursor.at..), self.cursor.at);
             while member(self, key).is_none() {
                 plain = self.respell_key();
-                key = Key::new(&plain.0[..plain.1], self.cursor.at.wrapping_sub(plain.1));
+                key = Key::new(plain.0.get(..plain.1), self.cursor.at.wrapping_sub(plain.1));
             }
             more = self.cursor.more(b'}');
         }
@@ -142,8 +149,16 @@ impl<'a, 's> Reader<'a, 's> {
     #[inline(never)]
     pub(crate) fn ignore_member(&mut self) -> Option<()> {
         self.take_key()?;
-        self.ignore_value();
+        match self.simple_value_end() {
+            Some(end) if end >= self.ignored_end => self.cursor.at = end,
+            _ => self.ignore(),
+        }
         Some(())
+    }
+
+    #[inline(always)]
+    fn simple_value_end(&mut self) -> Option<usize> {
+        simple_value_end(self.cursor.bytes, self.value_start())
     }
 
     /// Takes the current key, and returns it as `"key":` and the length of that, or nothing if it is long.
@@ -257,34 +272,27 @@ impl<'a, 's> Reader<'a, 's> {
     /// Passes over a value that does not matter.
     #[inline(never)]
     pub(crate) fn ignore(&mut self) {
-        self.ignore_value();
-    }
-
-    #[inline(always)]
-    fn ignore_value(&mut self) {
         let start = self.cursor.skip();
         if self.cursor.at < self.ignored_end {
-            self.note_ignored(start);
+            self.slot(start..self.cursor.at, Shape::Any, 0, false);
         }
     }
 
-    #[inline(never)]
-    fn note_ignored(&mut self, start: usize) {
-        self.slot(start..self.cursor.at, Shape::Any, 0, false);
+    /// A string that is not empty, or a number's digits.
+    #[inline(always)]
+    pub(crate) fn text(&mut self) -> Option<SlotId> {
+        if self.skip_null() { None } else { self.any_text() }
     }
 
-    /// A string that is not empty, or a number's digits.
     #[inline(never)]
-    pub(crate) fn text(&mut self) -> Option<SlotId> {
+    fn any_text(&mut self) -> Option<SlotId> {
         let first = self.cursor.peek();
         if first == b'"' {
             let content = self.cursor.string();
             return (!content.is_empty()).then(|| self.slot(content, Shape::String, 0, true));
         }
         let start = self.cursor.at;
-        if !self.skip_null() {
-            self.pass();
-        }
+        self.pass();
         matches!(first, b'-' | b'0'..=b'9').then(|| self.value_since(start))
     }
 
@@ -292,7 +300,9 @@ impl<'a, 's> Reader<'a, 's> {
     #[inline(always)]
     fn skip_null(&mut self) -> bool {
         let is_null = block_at(self.cursor.bytes, self.cursor.at) == Some(b"null");
-        self.cursor.at += if is_null { 4 } else { 0 };
+        if is_null {
+            self.cursor.at += 4;
+        }
         is_null
     }
 
@@ -314,18 +324,14 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// Any value but `null`, `""`, `[]` and `{}`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn raw(&mut self) -> Option<SlotId> {
-        let start = self.value_start();
-        if self.skip_null() {
-            return None;
-        }
-        self.cursor.skip();
-        self.filled_since(start)
+        if self.skip_null() { None } else { self.any_raw() }
     }
 
-    #[inline(always)]
-    fn filled_since(&mut self, start: usize) -> Option<SlotId> {
+    #[inline(never)]
+    fn any_raw(&mut self) -> Option<SlotId> {
+        let start = self.cursor.skip();
         is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
     }
 

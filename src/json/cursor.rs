@@ -6,7 +6,7 @@ use core::ops::Range;
 
 use super::{
     Error, ErrorKind, MAX_DEPTH, is_space, number,
-    scan::{block_at, find_special},
+    scan::{BLOCK, block_at, count_plain, find_near_special},
     string,
     tokenizer::Tokenizer,
 };
@@ -81,6 +81,10 @@ impl<'a> Cursor<'a> {
     /// After a value: steps to the next one in its container, or out of the container.
     #[inline(always)]
     pub(crate) fn more(&mut self, closer: u8) -> bool {
+        if block_at(self.bytes, self.at) == Some(b",\"") {
+            self.at += 1;
+            return true;
+        }
         match self.peek() {
             b',' => {
                 self.at += 1;
@@ -149,10 +153,15 @@ fn peek(bytes: &[u8], mut at: usize) -> (u8, usize) {
     }
 }
 
-/// Where the colon ends, if a key with no escapes starts at `at` and the colon follows at once.
+/// Where the colon ends, if a short key with no escapes starts at `at` and the colon follows at once.
 #[inline(always)]
 pub(crate) fn plain_key_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let quote = find_special(bytes, (*bytes.get(at)? == b'"').then_some(at + 1)?);
+    // With this many bytes in hand, nothing below needs a bounds check.
+    if let Some(ahead @ [b'"', key @ ..]) = block_at::<{ 2 * BLOCK + 3 }>(bytes, at) {
+        let quote = 1 + count_plain(key.first_chunk()?);
+        return (ahead[quote..quote + 2] == *b"\":").then_some(at + quote + 2);
+    }
+    let quote = find_near_special(bytes, (*bytes.get(at)? == b'"').then_some(at + 1)?)?;
     (block_at(bytes, quote) == Some(b"\":")).then_some(quote + 2)
 }
 
@@ -167,6 +176,16 @@ fn any_key(bytes: &[u8], at: usize) -> Result<(Range<usize>, usize), Error> {
     match peek(bytes, end + 1) {
         (b':', colon) => Ok((quote + 1..end, colon + 1)),
         (_, at) => Err(unexpected(bytes, at)),
+    }
+}
+
+/// The end of the value at `at`, if it is a short plain string, an integer or `null`, as most are. It makes no calls.
+#[inline(always)]
+pub(crate) fn simple_value_end(bytes: &[u8], at: usize) -> Option<usize> {
+    match bytes.get(at)? {
+        b'"' => string::find_plain_end(bytes, at + 1).map(|end| end + 1),
+        b'n' => (block_at(bytes, at) == Some(b"null")).then_some(at + 4),
+        _ => number::integer_end(bytes, at),
     }
 }
 
@@ -186,7 +205,7 @@ pub(crate) fn value_end(bytes: &[u8], at: usize, first: u8, depth: u8) -> Result
 #[inline(always)]
 fn bare_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Error> {
     if first <= b'9' {
-        return number::end(bytes, at).map_err(|at| unexpected(bytes, at));
+        return number::integer_end(bytes, at).map_or_else(|| number_end(bytes, at), Ok);
     }
     let word = block_at(bytes, at);
     if word == Some(b"null") || word == Some(b"true") {
@@ -198,6 +217,12 @@ fn bare_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Error> {
     }
 }
 
+#[inline(never)]
+fn number_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
+    let (end, state) = number::scan(bytes, at, number::State::Start);
+    if state.is_whole() { Ok(end) } else { Err(unexpected(bytes, end)) }
+}
+
 #[cold]
 fn broken_word(bytes: &[u8], at: usize) -> Error {
     let shared = |word: &str| bytes[at..].iter().zip(word.as_bytes()).take_while(|(a, b)| a == b).count();
@@ -207,45 +232,57 @@ fn broken_word(bytes: &[u8], at: usize) -> Error {
 #[inline(never)]
 fn container_end(bytes: &[u8], mut at: usize, outer_depth: u8) -> Result<usize, Error> {
     // The bracket that closes each open container but the innermost, whose bracket is `closer`.
-    let (mut closers, mut closer, mut depth) = ([0; 128], 0, outer_depth);
-    loop {
-        let mut byte;
-        (byte, at) = peek(bytes, at);
-        let mut has_value = true;
-        if byte == b'"' {
-            at = string::find_end(bytes, at + 1)? + 1;
-        } else if byte | 0x20 != b'{' {
-            at = bare_value_end(bytes, at, byte)?;
-        } else if depth >= MAX_DEPTH {
-            return Err(ErrorKind::TooDeep.at(at));
-        } else {
-            closers[usize::from(depth)] = closer;
-            // In ASCII, each closing bracket is two past its opening one.
-            (closer, depth, at, has_value) = (byte + 2, depth + 1, at + 1, false);
+    let (mut closers, mut closer, mut depth) = ([0; MAX_DEPTH as usize + 1], 0, outer_depth);
+    'value: loop {
+        match bytes.get(at).copied().unwrap_or(0) {
+            b'"' => at = string::find_end(bytes, at + 1)? + 1,
+            opener @ (b'{' | b'[') => {
+                if depth >= MAX_DEPTH {
+                    return Err(ErrorKind::TooDeep.at(at));
+                }
+                let first;
+                (first, at) = peek(bytes, at + 1);
+                // In ASCII, each closing bracket is two past its opening one.
+                if first != opener + 2 {
+                    closers[usize::from(depth)] = closer;
+                    (closer, depth) = (opener + 2, depth + 1);
+                    at = if opener == b'{' { key_end(bytes, at)? } else { at };
+                    continue;
+                }
+                at += 1;
+                if depth == outer_depth {
+                    return Ok(at);
+                }
+            }
+            first if first <= b' ' && is_space(first) => {
+                at += 1;
+                continue;
+            }
+            first => at = bare_value_end(bytes, at, first)?,
         }
         loop {
-            (byte, at) = peek(bytes, at);
-            if byte == b',' && has_value {
-                at += 1;
-                break;
-            } else if byte != closer {
-                if has_value {
-                    return Err(unexpected(bytes, at));
+            match bytes.get(at).copied().unwrap_or(0) {
+                b',' => {
+                    at = if closer == b'}' { key_end(bytes, at + 1)? } else { at + 1 };
+                    continue 'value;
                 }
-                break;
+                byte if byte == closer => {
+                    depth -= 1;
+                    if depth == outer_depth {
+                        return Ok(at + 1);
+                    }
+                    closer = closers[usize::from(depth & MAX_DEPTH)];
+                }
+                byte if is_space(byte) => {}
+                _ => return Err(unexpected(bytes, at)),
             }
-            (depth, at, has_value) = (depth - 1, at + 1, true);
-            if depth == outer_depth {
-                return Ok(at);
-            }
-            closer = closers[usize::from(depth) % closers.len()];
-        }
-        if closer == b'}' {
-            at = peek(bytes, at).1;
-            at = match plain_key_end(bytes, at) {
-                Some(end) => end,
-                None => any_key(bytes, at)?.1,
-            };
+            at += 1;
         }
     }
+}
+
+#[inline(always)]
+fn key_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
+    let at = if bytes.get(at) == Some(&b' ') { at + 1 } else { at };
+    plain_key_end(bytes, at).map_or_else(|| any_key(bytes, at).map(|(_, end)| end), Ok)
 }

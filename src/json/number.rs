@@ -24,46 +24,50 @@ impl State {
     }
 }
 
-/// Advances to the first byte that cannot continue the number.
-#[inline]
+/// Advances to the first byte that cannot continue the number. Each step falls through to the next.
+#[inline(always)]
 pub(crate) fn scan(bytes: &[u8], mut at: usize, mut state: State) -> (usize, State) {
     use State::*;
-    while let Some(byte) = bytes.get(at) {
-        state = match (state, byte) {
-            (Start, b'-') => Minus,
-            (Start | Minus, b'0') => Zero,
-            (Start | Minus | Integer, b'0'..=b'9') => Integer,
-            (Zero | Integer, b'.') => Point,
-            (Point | Fraction, b'0'..=b'9') => Fraction,
-            (Zero | Integer | Fraction, b'e' | b'E') => E,
-            (E, b'+' | b'-') => ExponentSign,
-            (E | ExponentSign | Exponent, b'0'..=b'9') => Exponent,
-            _ => break,
-        };
-        at += 1;
-        if matches!(state, Integer | Fraction) {
-            at = after_digits(bytes, at);
-        }
+    let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+    let digits = |at: usize, before, after| match after_digits(bytes, at) {
+        end if end > at => (end, after),
+        _ => (at, before),
+    };
+    if state == Start && byte(at) == b'-' {
+        (at, state) = (at + 1, Minus);
+    }
+    if matches!(state, Start | Minus) && byte(at) == b'0' {
+        (at, state) = (at + 1, Zero);
+    } else if matches!(state, Start | Minus | Integer) {
+        (at, state) = digits(at, state, Integer);
+    }
+    if matches!(state, Zero | Integer) && byte(at) == b'.' {
+        (at, state) = (at + 1, Point);
+    }
+    if matches!(state, Point | Fraction) {
+        (at, state) = digits(at, state, Fraction);
+    }
+    if matches!(state, Zero | Integer | Fraction) && matches!(byte(at), b'e' | b'E') {
+        (at, state) = (at + 1, E);
+    }
+    if state == E && matches!(byte(at), b'+' | b'-') {
+        (at, state) = (at + 1, ExponentSign);
+    }
+    if matches!(state, E | ExponentSign | Exponent) {
+        (at, state) = digits(at, state, Exponent);
     }
     (at, state)
 }
 
-/// The end of the number at `at`, or the place of its fault.
+/// The end of the number at `at`, if it is digits alone, as most are.
 #[inline(always)]
-pub(crate) fn end(bytes: &[u8], at: usize) -> Result<usize, usize> {
-    // Most numbers are integers.
-    let (at, state) = match bytes.get(at) {
-        Some(b'0') => (at + 1, State::Zero),
-        Some(b'1'..=b'9') => (after_digits(bytes, at + 1), State::Integer),
-        _ => return end_from(bytes, at, State::Start),
+pub(crate) fn integer_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let end = match bytes.get(at)? {
+        b'0' => at + 1,
+        b'1'..=b'9' => at + 1 + bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        _ => return None,
     };
-    if matches!(bytes.get(at), Some(b'.' | b'e' | b'E')) { end_from(bytes, at, state) } else { Ok(at) }
-}
-
-#[inline(never)]
-fn end_from(bytes: &[u8], at: usize, state: State) -> Result<usize, usize> {
-    let (end, state) = scan(bytes, at, state);
-    if state.is_whole() { Ok(end) } else { Err(end) }
+    (!matches!(bytes.get(end)?, b'.' | b'e' | b'E')).then_some(end)
 }
 
 #[inline(always)]
@@ -77,7 +81,10 @@ fn after_digits(bytes: &[u8], mut at: usize) -> usize {
             others => return at + others.trailing_zeros() as usize / 8,
         }
     }
-    at + bytes.iter().skip(at).take_while(|byte| byte.is_ascii_digit()).count()
+    while bytes.get(at).is_some_and(u8::is_ascii_digit) {
+        at += 1;
+    }
+    at
 }
 
 /// The value and the end of the plain count at `at`, if that is what stands there.

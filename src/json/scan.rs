@@ -1,97 +1,156 @@
 //! Searches that look at 16 bytes at a time, with the vector instructions that every target has by default.
+//!
+//! A *special* is a byte that ends a plain run in a string: a quote, a backslash or a control character.
 
 use wide::u8x16;
 
-pub(super) const BLOCK: usize = 16;
+pub(crate) const BLOCK: usize = 16;
 pub(super) const WIDE_BLOCK: usize = 64;
-
-/// One bit for each quote, backslash or control character.
-#[inline(always)]
-fn specials(block: &[u8; BLOCK]) -> u32 {
-    let block = u8x16::new(*block);
-    // Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
-    let flipped = block ^ u8x16::splat(0x02);
-    u32::from((flipped.min(u8x16::splat(0x20)).cmp_eq(flipped) | block.cmp_eq(u8x16::splat(b'\\'))).move_mask() as u16)
-}
-
-#[inline(always)]
-pub(super) fn wide_specials(block: &[u8; WIDE_BLOCK]) -> u64 {
-    let blocks: &[[u8; BLOCK]; 4] = &core::array::from_fn(|i| core::array::from_fn(|j| block[i * BLOCK + j]));
-    blocks.iter().rev().fold(0, |mask, block| mask << BLOCK | u64::from(specials(block)))
-}
-
-#[inline(always)]
-fn has_specials(block: &[u8; WIDE_BLOCK]) -> bool {
-    let [a, b, c, d] = core::array::from_fn(|i| u8x16::new(core::array::from_fn(|j| block[i * BLOCK + j])));
-    let (flip, backslash) = (u8x16::splat(0x02), u8x16::splat(b'\\'));
-    let least = (a ^ flip).min(b ^ flip).min((c ^ flip).min(d ^ flip));
-    let backslashes = a.cmp_eq(backslash) | b.cmp_eq(backslash) | c.cmp_eq(backslash) | d.cmp_eq(backslash);
-    (least.min(u8x16::splat(0x20)).cmp_eq(least) | backslashes).any()
-}
-
-/// What `classify` says of the 16 bytes from `at`, which is at most the length. The end of the input sets a bit too.
-#[inline(always)]
-fn window(bytes: &[u8], at: usize, classify: impl Fn(&[u8; BLOCK]) -> u32) -> u32 {
-    if let Some(block) = block_at(bytes, at) {
-        return classify(block);
-    }
-    match bytes.last_chunk() {
-        Some(block) => (classify(block) | 1 << BLOCK).wrapping_shr((at + BLOCK - bytes.len()) as u32),
-        None => classify(&padded(bytes, at)),
-    }
-}
 
 #[inline(always)]
 pub(crate) fn block_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
-    bytes.get(at..at.wrapping_add(N))?.first_chunk()
+    bytes.get(at..)?.first_chunk()
 }
 
-/// Zeros follow, which every search stops at.
-#[cold]
-fn padded(bytes: &[u8], at: usize) -> [u8; BLOCK] {
-    let mut block = [0; BLOCK];
-    block[..bytes.len() - at].copy_from_slice(&bytes[at..]);
-    block
+/// The 16 bytes from a place, or as many as there are. Near the end it loads the last 16 and shifts its answers,
+/// since a branch there would be hard to predict.
+#[derive(Clone, Copy)]
+struct Window {
+    block: u8x16,
+    shift: u32,
 }
 
-/// The end of the spaces at `at`, or of the first 32 of them.
+impl Window {
+    /// `None` if the whole input is shorter than a block. `at` is at most its length.
+    #[inline(always)]
+    fn new(bytes: &[u8], at: usize) -> Option<Self> {
+        let start = at.min(bytes.len().checked_sub(BLOCK)?);
+        Some(Self { block: u8x16::new(*block_at(bytes, start)?), shift: (at - start) as u32 })
+    }
+
+    /// One bit for each of the `lanes` that is set.
+    #[inline(always)]
+    fn bits(self, lanes: u8x16) -> u32 {
+        (lanes.move_mask() as u32).wrapping_shr(self.shift)
+    }
+
+    /// How many bytes come before the first of the `lanes`, or before the window's end.
+    #[inline(always)]
+    fn count_until(self, lanes: u8x16) -> usize {
+        (lanes.move_mask() as u32 | 1 << BLOCK).wrapping_shr(self.shift).trailing_zeros() as usize
+    }
+
+    #[inline(always)]
+    fn equal(self, byte: u8) -> u8x16 {
+        self.block.cmp_eq(u8x16::splat(byte))
+    }
+}
+
+/// Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
 #[inline(always)]
-pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> usize {
-    let others = |block: &[u8; BLOCK]| u32::from(!u8x16::new(*block).cmp_eq(u8x16::splat(b' ')).move_mask() as u16);
-    match window(bytes, at, others) {
-        0 => at + BLOCK + (window(bytes, at + BLOCK, others) | 1 << BLOCK).trailing_zeros() as usize,
-        mask => at + mask.trailing_zeros() as usize,
-    }
+fn flipped(block: u8x16) -> u8x16 {
+    block ^ u8x16::splat(0x02)
 }
 
-/// The first quote, backslash or control character at or after `at`, or else the length.
 #[inline(always)]
-pub(crate) fn find_special(bytes: &[u8], at: usize) -> usize {
-    match window(bytes, at, specials) {
-        0 => find_special_further(bytes, at + BLOCK),
-        mask => at + mask.trailing_zeros() as usize,
-    }
+fn quotes_and_controls(flipped: u8x16) -> u8x16 {
+    flipped.min(u8x16::splat(0x20)).cmp_eq(flipped)
 }
 
-#[inline(never)]
-fn find_special_further(bytes: &[u8], mut at: usize) -> usize {
-    let far = at + 3 * BLOCK;
-    loop {
-        match window(bytes, at, specials) {
-            0 => at += BLOCK,
-            mask => return at + mask.trailing_zeros() as usize,
-        }
-        if at == far {
-            at = skip_plain_blocks(bytes, at);
-        }
-    }
+#[inline(always)]
+fn specials(block: u8x16) -> u8x16 {
+    quotes_and_controls(flipped(block)) | block.cmp_eq(u8x16::splat(b'\\'))
 }
 
+#[inline(always)]
+fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
+    core::array::from_fn(|i| u8x16::new(core::array::from_fn(|j| block[i * BLOCK + j])))
+}
+
+/// One bit for each special.
+#[inline(always)]
+pub(super) fn wide_specials(block: &[u8; WIDE_BLOCK]) -> u64 {
+    quarters(block).iter().rev().fold(0, |mask, &block| mask << BLOCK | u64::from(specials(block).move_mask() as u16))
+}
+
+/// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
 pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
+    let is_plain = |block| {
+        let ([a, b, c, d], backslash) = (quarters(block), u8x16::splat(b'\\'));
+        let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
+        let backslashes = a.cmp_eq(backslash) | b.cmp_eq(backslash) | c.cmp_eq(backslash) | d.cmp_eq(backslash);
+        !(quotes_and_controls(least) | backslashes).any()
+    };
     let mut rest = &bytes[at..];
-    while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| !has_specials(block)) {
+    while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| is_plain(block)) {
         rest = later;
     }
     bytes.len() - rest.len()
+}
+
+/// How many bytes come before the first special.
+#[inline(always)]
+pub(super) fn count_plain(bytes: &[u8; 2 * BLOCK]) -> usize {
+    let half = |at: usize| specials(u8x16::new(core::array::from_fn(|i| bytes[at + i]))).move_mask() as u16;
+    match half(0) {
+        0 => BLOCK + half(BLOCK).trailing_zeros() as usize,
+        mask => mask.trailing_zeros() as usize,
+    }
+}
+
+/// The first special at or after `at`, or else the length, if that is near. It makes no calls, so that its callers
+/// need save no registers.
+#[inline(always)]
+pub(crate) fn find_near_special(bytes: &[u8], mut at: usize) -> Option<usize> {
+    let start = at;
+    let mut rest = bytes.get(at..)?;
+    while let Some((block, later)) = rest.split_first_chunk() {
+        match specials(u8x16::new(*block)).move_mask() {
+            0 if at == start + WIDE_BLOCK => return None,
+            0 => (at, rest) = (at + BLOCK, later),
+            mask => return Some(at + mask.trailing_zeros() as usize),
+        }
+    }
+    Window::new(bytes, at).map(|window| at + window.count_until(specials(window.block)))
+}
+
+/// The first special at or after `at`, or else the length.
+#[inline(always)]
+pub(crate) fn find_special(bytes: &[u8], at: usize) -> usize {
+    find_near_special(bytes, at).unwrap_or_else(|| find_far_special(bytes, at))
+}
+
+#[inline(never)]
+fn find_far_special(bytes: &[u8], at: usize) -> usize {
+    let at = skip_plain_blocks(bytes, at);
+    let is_plain = |byte: &&u8| !matches!(byte, ..0x20 | b'"' | b'\\');
+    find_near_special(bytes, at).unwrap_or_else(|| at + bytes[at..].iter().take_while(is_plain).count())
+}
+
+/// The closing quote of a string whose content starts at `at`, if that is shorter than a block and has none but
+/// the commonest escapes. Whether a token has escapes cannot be predicted, so this does not branch on it.
+#[inline(always)]
+pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
+    const ODD: u32 = 0xAAAA_AAAA;
+    let window = Window::new(bytes, at)?;
+    let (quotes, backslashes) = (window.bits(window.equal(b'"')), window.bits(window.equal(b'\\')));
+    // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
+    let escaped = (((backslashes << 1 | ODD).wrapping_sub(backslashes)) ^ ODD) ^ backslashes;
+    let stops = window.bits(quotes_and_controls(flipped(window.block))) & !escaped;
+    let rare_escapes = escaped & !(quotes | backslashes | window.bits(window.equal(b'n') | window.equal(b't')));
+    let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros();
+    (quotes >> len & 1 == 1).then_some(at + len as usize)
+}
+
+/// Whether two blocks agree in the places whose bits are set in `places`.
+#[inline(always)]
+pub(crate) fn agree(a: &[u8; BLOCK], b: &[u8; BLOCK], places: u16) -> bool {
+    !u8x16::new(*a).cmp_eq(u8x16::new(*b)).move_mask() as u16 & places == 0
+}
+
+/// The end of the spaces at `at`, or of the first 16 of them.
+#[inline(always)]
+pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
+    Window::new(bytes, at).map(|window| at + window.count_until(window.equal(b' ') ^ u8x16::splat(0xFF)))
 }

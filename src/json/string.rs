@@ -6,7 +6,7 @@ use alloc::{borrow::Cow, string::String};
 
 use super::{
     Error, ErrorKind,
-    scan::{BLOCK, WIDE_BLOCK, find_special, skip_plain_blocks, wide_specials},
+    scan::{BLOCK, WIDE_BLOCK, find_near_special, find_special, find_token_end, skip_plain_blocks, wide_specials},
 };
 
 /// The closing quote of the string whose content starts at `at`.
@@ -16,6 +16,23 @@ use super::{
 pub(crate) fn find_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
     let at = find_special(bytes, at);
     if bytes.get(at) == Some(&b'"') { Ok(at) } else { find_end_past_escapes(bytes, at) }
+}
+
+/// As [`find_end`], for a string that is likely to be one token.
+#[inline(always)]
+pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_token_end(bytes, at).or_else(|| find_any_end(bytes, at))
+}
+
+#[inline(never)]
+pub(crate) fn find_any_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_end(bytes, at).ok()
+}
+
+/// The closing quote of a short string without escapes.
+#[inline(always)]
+pub(crate) fn find_plain_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_near_special(bytes, at).filter(|&end| bytes.get(end) == Some(&b'"'))
 }
 
 #[inline(never)]
@@ -139,16 +156,17 @@ pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &m
     // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
     if content.len() <= BLOCK && !surrogates.is_waiting() {
         loop {
-            let [first, after_first @ ..] = content else { return };
-            let (byte, rest) = match (*first, after_first) {
-                (b'\\', [letter, rest @ ..]) => (SHORT_ESCAPES[usize::from(*letter)], rest),
-                other => other,
-            };
-            if !(1..0x80).contains(&byte) {
+            let [byte, rest @ ..] = content else { return };
+            if byte.is_ascii() && *byte != b'\\' {
+                out.push(char::from(*byte));
+                content = rest;
+            } else if let (b'\\', [letter, rest @ ..]) = (byte, rest) {
+                let meaning @ 1..0x80 = SHORT_ESCAPES[usize::from(*letter)] else { break };
+                out.push(char::from(meaning));
+                content = rest;
+            } else {
                 break;
             }
-            out.push(char::from(byte));
-            content = rest;
         }
     }
     unescape_any(content, out, surrogates);

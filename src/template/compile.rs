@@ -5,8 +5,9 @@ use core::ops::Range;
 
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
-    delta::{Delta, Script, Shape, Slot},
+    delta::{Delta, Index, Script, Shape, Slot},
     frame::Frame,
+    json::scan::BLOCK,
 };
 
 impl Template {
@@ -46,6 +47,14 @@ impl Template {
         }
         self.find_holes(payload, varying);
         self.find_runs();
+        let is_hole = |slot: usize| {
+            self.steps.iter().any(|step| step.action == Action::Integer && usize::from(step.slot) == slot)
+        };
+        self.lone_fragment = match self.deltas[..] {
+            [Delta::Append { index: Index::Wire(index), .. }] if is_hole(index.place()) => None,
+            [Delta::Append { index: Index::Wire(_) | Index::Fixed(_), text, .. }] => Some(text),
+            _ => None,
+        };
     }
 
     /// Leaves a step for each hole, with the range of the payload that the hole takes.
@@ -53,7 +62,7 @@ impl Template {
         self.steps.clear();
         let mut cut = |range: Range<u32>, action, slot: usize| {
             let (start, len, slot) = (range.start as u16, range.len() as u16, slot as u16);
-            self.steps.push(Step { word: 0, mask: 0, is_short: false, start, len, action, slot });
+            self.steps.push(Step { tail: [0; BLOCK], places: 0, start, len, action, slot });
         };
         for (place, slot) in self.slots.iter_mut().enumerate() {
             let Slot { start, end, shape, is_needed, .. } = *slot;
@@ -64,6 +73,13 @@ impl Template {
                 }
                 Shape::Span | Shape::Member => {}
                 _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => {}
+                Shape::String if !is_needed => cut(start..end, Action::UnusedString, place),
+                Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
+                    cut(start + 1..end - 1, Action::UnusedString, place)
+                }
+                Shape::Any if payload[start as usize..end as usize].iter().all(u8::is_ascii_digit) => {
+                    cut(start..end, Action::AnyInteger, place)
+                }
                 Shape::String => cut(start..end, Action::String, place),
                 Shape::Integer => cut(start..end, Action::Integer, place),
                 Shape::Any if payload[start as usize] == b'"' => cut(start + 1..end - 1, Action::AnyString, place),
@@ -91,10 +107,10 @@ impl Template {
         for step in &mut self.steps {
             let hole = self.before + step.start..self.before + step.start + step.len;
             (step.start, step.len, run_start) = (run_start, hole.start - run_start, hole.end);
-            if let (Some(word), ..=8) = (self.bytes[..hole.start.into()].last_chunk(), step.len) {
-                step.mask = !u64::MAX.checked_shr(8 * u32::from(step.len)).unwrap_or(0);
-                (step.word, step.is_short) = (u64::from_le_bytes(*word) & step.mask, true);
-            }
+            let before_hole = &self.bytes[..hole.start.into()];
+            let known = before_hole.len().min(BLOCK);
+            step.tail[BLOCK - known..].copy_from_slice(&before_hole[before_hole.len() - known..]);
+            step.places = !u16::MAX.checked_shr(step.len.into()).unwrap_or(0);
         }
     }
 }

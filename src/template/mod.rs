@@ -19,7 +19,7 @@ use alloc::vec::Vec;
 use pattern::Template;
 
 use crate::{
-    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script},
+    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script, SlotId},
     frame::Frame,
     json::is_space,
 };
@@ -31,13 +31,38 @@ const WARM_UP: u8 = 2;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
+const NO_MATCH: u8 = u8::MAX;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
-    pub(crate) deltas: &'a [Delta],
-    pub(crate) payload: Payload<'a>,
-    /// With the framing.
-    pub(crate) len: usize,
+    template: &'a Template,
+    /// The whole match, framing included.
+    pub(crate) bytes: &'a [u8],
+    /// Whether the payload before it matched the same template.
+    is_repeat: bool,
+}
+
+impl<'a> Match<'a> {
+    #[inline(always)]
+    pub(crate) fn deltas(&self) -> &'a [Delta] {
+        &self.template.deltas
+    }
+
+    #[inline(always)]
+    pub(crate) fn payload(&self) -> Payload<'a> {
+        Payload { bytes: &self.bytes[self.template.before.into()..], slots: &self.template.slots }
+    }
+
+    #[inline(always)]
+    pub(crate) fn payload_len(&self) -> usize {
+        self.bytes.len() - usize::from(self.template.before) - usize::from(self.template.after)
+    }
+
+    /// The fragment, if the payload only appends one, and to the same part as the payload before it.
+    #[inline(always)]
+    pub(crate) fn next_fragment(&self) -> Option<SlotId> {
+        self.template.lone_fragment.filter(|_| self.is_repeat)
+    }
 }
 
 #[derive(Debug)]
@@ -49,17 +74,20 @@ pub(crate) struct Templates {
     /// How many payloads to let pass before making another template.
     wait: u8,
     fruitless: u8,
+    /// The place of the template that the last payload matched, if any did.
+    last_match: u8,
 }
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self { recent: Vec::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+        Self { recent: Vec::new(), varying: 0, wait: WARM_UP, fruitless: 0, last_match: NO_MATCH }
     }
 
     /// Matches the event at the start of `input`, framing included.
     #[inline(always)]
     pub(crate) fn match_event<'a>(&'a mut self, input: &'a [u8], max_payload: usize) -> Option<Match<'a>> {
-        self.find(input, |template| template.carrier.is_none()).filter(|found| found.payload.bytes.len() <= max_payload)
+        self.find(input, |template| template.carrier.is_none())
+            .filter(|found| found.bytes.len() <= max_payload || found.payload_len() <= max_payload)
     }
 
     /// Matches a payload that has been framed.
@@ -67,28 +95,25 @@ impl Templates {
     pub(crate) fn match_payload<'a>(&'a mut self, frame: &Frame<'a>) -> Option<Match<'a>> {
         let fits = |template: &Template| template.carrier == Some(frame.carrier) && template.name.iter().eq(frame.name);
         let found = self.find(frame.data, fits)?;
-        (frame.is_open_ended || frame.data[found.len..].iter().copied().all(is_space)).then_some(found)
+        (frame.is_open_ended || frame.data[found.bytes.len()..].iter().copied().all(is_space)).then_some(found)
     }
 
     #[inline(always)]
     fn find<'a>(&'a mut self, input: &'a [u8], fits: impl Fn(&Template) -> bool) -> Option<Match<'a>> {
-        for template in &mut self.recent {
+        for (place, template) in (0..).zip(&mut self.recent) {
             if let Some(len) = if fits(template) { template.matches(input) } else { None } {
+                let is_repeat = core::mem::replace(&mut self.last_match, place) == place;
                 self.fruitless = 0;
-                let bytes = input.get(usize::from(template.before)..len - usize::from(template.after))?;
-                return Some(Match {
-                    deltas: &template.deltas,
-                    payload: Payload { bytes, slots: &template.slots },
-                    len,
-                });
+                return Some(Match { template, bytes: input.get(..len)?, is_repeat });
             }
         }
         None
     }
 
-    /// Whether the next payload could become a template.
+    /// Says that a payload is about to be read in full. Returns whether it could become a template.
     #[inline]
-    pub(crate) fn is_learning(&self) -> bool {
+    pub(crate) fn miss(&mut self) -> bool {
+        self.last_match = NO_MATCH;
         self.wait == 0
     }
 

@@ -3,9 +3,14 @@
 use alloc::vec::Vec;
 
 use crate::{
-    delta::{Delta, Slot, is_filled},
+    delta::{Delta, Slot, SlotId, is_filled},
     frame::Carrier,
-    json::{cursor::value_end, number, scan::after_spaces, string},
+    json::{
+        cursor::value_end,
+        number,
+        scan::{BLOCK, after_spaces, agree},
+        string,
+    },
 };
 
 #[derive(Debug, Default)]
@@ -19,6 +24,8 @@ pub(super) struct Template {
     pub(super) carrier: Option<Carrier>,
     pub(super) name: Vec<u8>,
     pub(super) has_padding: bool,
+    /// The slot of its fragment, if all that it does is append that to a part that no hole chooses.
+    pub(super) lone_fragment: Option<SlotId>,
     pub(super) steps: Vec<Step>,
     pub(super) deltas: Vec<Delta>,
     /// Holes and spans are as of the last match, the rest as of the full read.
@@ -28,10 +35,9 @@ pub(super) struct Template {
 /// A literal run, and what follows it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
-    /// A run of up to eight bytes, as the top bytes of a word, and which bytes those are.
-    pub(super) word: u64,
-    pub(super) mask: u64,
-    pub(super) is_short: bool,
+    /// The block that ends where the run does, and which of its bytes are the run's: all, if that is longer.
+    pub(super) tail: [u8; BLOCK],
+    pub(super) places: u16,
     pub(super) start: u16,
     pub(super) len: u16,
     pub(super) action: Action,
@@ -45,7 +51,9 @@ pub(super) enum Action {
     SpanStart,
     /// Holes, by what they take.
     String,
+    UnusedString,
     AnyString,
+    AnyInteger,
     Integer,
     Filled,
     Any,
@@ -55,15 +63,18 @@ pub(super) enum Action {
 
 impl Template {
     /// The length of the match at the start of `input`.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn matches(&mut self, input: &[u8]) -> Option<usize> {
         let mut at = 0;
         for step in &self.steps {
+            let run_start = at;
             at += usize::from(step.len);
-            let seen = input.get(..at)?;
-            let is_same = match seen.last_chunk() {
-                Some(word) if step.is_short => u64::from_le_bytes(*word) & step.mask == step.word,
-                _ => seen.ends_with(self.bytes.get(step.start.into()..)?.get(..step.len.into())?),
+            let is_same = match input.get(..at)?.last_chunk() {
+                Some(tail) if usize::from(step.len) <= BLOCK => agree(tail, &step.tail, step.places),
+                _ => {
+                    input.get(run_start..at)
+                        == self.bytes.get(step.start.into()..usize::from(step.start) + usize::from(step.len))
+                }
             };
             if !is_same {
                 return None;
@@ -71,13 +82,22 @@ impl Template {
             let start = at;
             match step.action {
                 Action::Finish => break,
-                Action::Spaces => at = after_spaces(input, at),
-                Action::AnyString => at = string::find_end(input, at).ok()?,
+                Action::Spaces => at = after_spaces(input, at)?,
+                Action::AnyString => {
+                    at = string::find_plain_end(input, at).or_else(|| string::find_any_end(input, at))?
+                }
+                Action::UnusedString => {
+                    at = string::find_plain_end(input, at)
+                        .or_else(|| string::find_any_end(input, at))
+                        .filter(|&end| end > start)?;
+                }
                 Action::String => {
-                    at = string::find_end(input, at).ok().filter(|&end| end > start)?;
+                    at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
                     let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
                     (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
                 }
+                Action::Integer => (self.slots.get_mut(usize::from(step.slot))?.value, at) = number::count(input, at)?,
+                Action::AnyInteger => at = number::integer_end(input, at)?,
                 action => {
                     at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
                 }
@@ -96,11 +116,6 @@ pub(super) fn kind_of(first_byte: u8) -> i64 {
 #[inline(never)]
 fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot) -> Option<usize> {
     let end = match action {
-        Action::Integer => {
-            let end;
-            (slot.value, end) = number::count(input, at)?;
-            return Some(end);
-        }
         Action::SpanEnd => {
             slot.end = (at - before) as u32;
             return Some(at);

@@ -1,6 +1,6 @@
 //! Token counts.
 
-use alloc::borrow::Cow;
+use alloc::{borrow::Cow, boxed::Box};
 
 use super::{Dialect, Kept};
 
@@ -18,25 +18,35 @@ pub(crate) enum Count {
 
 /// The provider's token counts, each the last that it reported, and totals that mean the same in every dialect.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Usage {
-    pub(crate) dialect: Dialect,
+pub struct Usage(
+    // Boxed, since an event can hold one and every event is as large as the largest.
+    Box<Reported>,
+);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Reported {
+    dialect: Dialect,
     /// By `Count`. Negative where none was reported.
     counts: [i64; 7],
-    pub(crate) kept: Kept,
+    kept: Kept,
 }
 
 impl Usage {
     pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { dialect, counts: [-1; 7], kept: Kept::default() }
+        Self(Box::new(Reported { dialect, counts: [-1; 7], kept: Kept::default() }))
     }
 
     #[inline]
     pub(crate) fn set(&mut self, count: Count, value: i64) {
-        self.counts[count as usize] = value;
+        self.0.counts[count as usize] = value;
+    }
+
+    pub(crate) fn kept_mut(&mut self) -> &mut Kept {
+        &mut self.0.kept
     }
 
     fn get(&self, count: Count) -> Option<u64> {
-        self.counts[count as usize].try_into().ok()
+        self.0.counts[count as usize].try_into().ok()
     }
 
     fn sum(&self, counts: &[Count]) -> u64 {
@@ -70,7 +80,7 @@ impl Usage {
 
     /// Every token that the model read, cached or not.
     pub fn total_input_tokens(&self) -> u64 {
-        match self.dialect {
+        match self.0.dialect {
             Dialect::Anthropic | Dialect::Bedrock => self.sum(&[Count::Input, Count::CacheRead, Count::CacheWrite]),
             _ => self.sum(&[Count::Input, Count::ToolInput]),
         }
@@ -79,7 +89,7 @@ impl Usage {
     /// Every token that the model wrote, reasoning included.
     pub fn total_output_tokens(&self) -> u64 {
         let output = self.sum(&[Count::Output]);
-        match (self.dialect, self.get(Count::Total), self.get(Count::Input)) {
+        match (self.0.dialect, self.get(Count::Total), self.get(Count::Input)) {
             (Dialect::Gemini, ..) => self.sum(&[Count::Output, Count::Reasoning]),
             // Some servers count reasoning in their total alone.
             (_, Some(total), Some(input)) => output.max(total.saturating_sub(input)),
@@ -89,6 +99,6 @@ impl Usage {
 
     /// The provider's usage object as JSON, with its costs and details.
     pub fn raw(&self) -> Option<Cow<'_, str>> {
-        self.kept.merged()
+        self.0.kept.merged()
     }
 }
