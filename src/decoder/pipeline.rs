@@ -108,7 +108,13 @@ impl Pipeline {
     fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, json::Error> {
         // Far more than any payload needs, yet it bounds the memory that one can ask for.
         self.script.max_deltas = self.assembler.limits.parts.clamp(256, 1 << 24) * 16;
-        Reader::run(frame, &mut self.script, self.templates.miss(), dialect.wire().read)
+        Reader::run(
+            frame,
+            &mut self.script,
+            self.templates.preamble_in(frame.data),
+            self.templates.miss(),
+            dialect.wire().read,
+        )
     }
 
     #[inline(never)]

@@ -4,7 +4,10 @@ use super::{
     Delta, Ending, Head, Index, Reader, Shape, SlotId, Word, Words, members,
     reader::{is_filled, push_bounded},
 };
-use crate::turn::{Count, ExtraKind, FinishReason, Lane};
+use crate::{
+    json::number,
+    turn::{Count, ExtraKind, FinishReason, Lane},
+};
 
 impl Reader<'_, '_> {
     #[inline(always)]
@@ -71,6 +74,9 @@ impl Reader<'_, '_> {
 
     /// The value of an `error` member. Servers that always send one leave it `null`, `false` or `""`.
     pub(crate) fn error_value(&mut self) -> Option<SlotId> {
+        if self.skip_null() {
+            return None;
+        }
         let start = self.value_start();
         self.pass();
         let is_error = !matches!(self.bytes_since(start), b"null" | b"false" | b"\"\"");
@@ -118,8 +124,8 @@ impl Reader<'_, '_> {
     /// A choice's index. Zero, which needs no delta, must stay as it is.
     #[inline]
     pub(crate) fn choice_index(&mut self) -> Option<Index> {
-        if self.cursor.peek() == b'0' {
-            self.pass();
+        if let (b'0', Some((_, rest))) = (self.cursor.peek(), number::count(self.cursor.rest)) {
+            self.cursor.rest = rest;
             return Some(Index::Fixed(0));
         }
         self.integer().map(Index::Wire)

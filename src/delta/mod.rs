@@ -284,6 +284,8 @@ pub(crate) struct Script {
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
     pub(crate) ending: Ending,
+    /// Where the members that only tell which response this is end, or zero.
+    pub(crate) preamble_end: usize,
     /// No more deltas than this are kept, nor many more slots.
     pub(crate) max_deltas: usize,
     /// Whether the payload asks for more.
@@ -297,6 +299,7 @@ impl Script {
             slots: Vec::new(),
             is_recognised: false,
             ending: Ending::None,
+            preamble_end: 0,
             max_deltas: 0,
             overflowed: false,
         }
@@ -313,6 +316,7 @@ impl Script {
     fn clear(&mut self) {
         self.deltas.clear();
         self.slots.clear();
+        self.preamble_end = 0;
         (self.is_recognised, self.ending, self.overflowed) = (false, Ending::None, false);
     }
 }

@@ -6,17 +6,17 @@
 //!
 //! Nothing here returns an error. The cursor keeps the first fault, and the script of a faulty payload is dropped.
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::ops::Range;
 
-use super::{MAX_TEMPLATE_BYTES, Script, Shape, Slot, SlotId};
+use super::{Ending, MAX_TEMPLATE_BYTES, Script, Shape, Slot, SlotId};
 use crate::{
     frame::{Carrier, Frame},
     json::{
         Error,
-        cursor::{Cursor, plain_key_end, simple_value_end},
+        cursor::{Cursor, skip_plain_key},
         number,
-        scan::{block_at, find_special},
+        scan::skip_plain,
         string::unescape,
     },
 };
@@ -39,35 +39,29 @@ macro_rules! members {
 }
 pub(crate) use members;
 
-/// The text from a member's opening quote on.
+/// A member's key, as `members!` compares it.
 #[derive(Clone, Copy)]
-pub(crate) struct Key<'k> {
+pub(crate) struct Key<'a, 'k> {
+    /// Starts with the key, its quotes and its colon.
     text: &'k [u8],
     initial: u8,
-    /// Where `text` would start, for a key of its length to end at the value.
-    origin: usize,
+    /// The payload from where `text` would start, for the key to end at its value.
+    origin: &'a [u8],
 }
 
-impl<'k> Key<'k> {
+impl<'a, 'k> Key<'a, 'k> {
     #[inline(always)]
-    fn new(text: Option<&'k [u8]>, origin: usize) -> Self {
-        #[cold]
-        fn nothing() -> &'static [u8] {
-            &[]
-        }
-        match text {
-            Some(text @ &[_, initial, ..]) => Self { text, initial, origin },
-            _ => Self { text: nothing(), initial: 0, origin },
-        }
+    fn new(text: &'k [u8], origin: &'a [u8]) -> Self {
+        Self { text, initial: text.get(1).copied().unwrap_or(0), origin }
     }
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
     #[inline(always)]
-    pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_, '_>) -> bool {
+    pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'a, '_>) -> bool {
         // Testing one letter first lets the compiler make a jump table of a list of keys.
         let is_it = self.initial == spelled.as_bytes()[1] && self.text.starts_with(spelled.as_bytes());
         if is_it {
-            reader.cursor.at = self.origin.wrapping_add(spelled.len());
+            reader.cursor.rest = &self.origin[spelled.len()..];
         }
         is_it
     }
@@ -76,10 +70,10 @@ impl<'k> Key<'k> {
 pub(crate) struct Reader<'a, 's> {
     pub(super) cursor: Cursor<'a>,
     pub(super) script: &'s mut Script,
-    /// Where the key of the current member starts.
-    member_start: usize,
-    /// The start of the last member whose key was respelled.
-    respelled: usize,
+    /// How many bytes were left at the key of the current member.
+    member_left: usize,
+    /// Whether the cursor starts inside the payload's object, after a preamble.
+    is_resuming: bool,
     /// Values that are not read get slots up to here, for a template's sake.
     ignored_end: usize,
     pub(crate) event_name: &'a [u8],
@@ -88,28 +82,33 @@ pub(crate) struct Reader<'a, 's> {
 
 impl<'a, 's> Reader<'a, 's> {
     /// Reads `frame` into `script` with a dialect's `read`, and returns the payload's length.
+    /// It skips `preamble` bytes, which end in a comma.
     #[inline(always)]
     pub(crate) fn run(
         frame: &Frame<'a>,
         script: &'s mut Script,
+        preamble: usize,
         is_for_template: bool,
         read: fn(&mut Reader<'_, '_>),
     ) -> Result<usize, Error> {
         script.clear();
         let is_short = frame.is_open_ended || frame.data.len() < MAX_TEMPLATE_BYTES;
         let ignored_end = if is_for_template && is_short { MAX_TEMPLATE_BYTES } else { 0 };
-        let cursor = Cursor::new(frame.data);
+        let mut cursor = Cursor::new(frame.data);
+        if preamble > 0 {
+            (cursor.rest, cursor.depth) = (&frame.data[preamble - 1..], 1);
+        }
         let mut reader = Self {
             cursor,
             script,
-            member_start: 0,
-            respelled: 0,
+            member_left: 0,
+            is_resuming: preamble > 0,
             ignored_end,
             event_name: frame.name,
             carrier: frame.carrier,
         };
         read(&mut reader);
-        let len = reader.cursor.at;
+        let len = reader.cursor.at();
         if !frame.is_open_ended && len != frame.data.len() {
             reader.cursor.expect_end();
         }
@@ -119,63 +118,74 @@ impl<'a, 's> Reader<'a, 's> {
     /// Calls `member` at each key. It reads the member, or returns `None` to be called again with the key spelled
     /// plainly. Use it through `members!`.
     #[inline(always)]
-    pub(crate) fn object(&mut self, mut member: impl FnMut(&mut Self, Key<'_>) -> Option<()>) {
-        if self.cursor.peek() != b'{' {
-            return self.pass();
-        }
-        let mut more = self.cursor.enter(b'}');
+    pub(crate) fn object(&mut self, mut member: impl FnMut(&mut Self, Key<'a, '_>) -> Option<()>) {
+        let mut more = match self.cursor.peek() {
+            b'{' => self.cursor.enter(b'}'),
+            _ => self.resume_or_pass(),
+        };
         let mut plain;
         while more {
-            self.member_start = self.cursor.at;
-            let mut key = Key::new(self.cursor.bytes.get(self.cursor.at..), self.cursor.at);
+            self.member_left = self.cursor.rest.len();
+            let mut key = Key::new(self.cursor.rest, self.cursor.rest);
             while member(self, key).is_none() {
                 plain = self.respell_key();
-                key = Key::new(plain.0.get(..plain.1), self.cursor.at.wrapping_sub(plain.1));
+                key = Key::new(&plain.0[..plain.1], &self.cursor.bytes[self.cursor.at() - plain.1..]);
             }
             more = self.cursor.more(b'}');
+        }
+    }
+
+    /// Where an object should start and does not: whether that is because its first members were skipped.
+    #[inline(never)]
+    fn resume_or_pass(&mut self) -> bool {
+        if core::mem::take(&mut self.is_resuming) {
+            return self.cursor.more(b'}');
+        }
+        self.pass();
+        false
+    }
+
+    /// Says that the members before the current one, at the top of the payload, only tell which response this is.
+    /// A later payload that starts with the same bytes is read from here. Call it before reading the value.
+    #[inline]
+    pub(crate) fn end_preamble(&mut self) {
+        if self.script.deltas.is_empty() && self.script.ending == Ending::None {
+            self.script.preamble_end = self.member_start();
         }
     }
 
     /// Takes an unknown key, unless it has escapes or a space before its colon and has not been respelled.
     #[inline(always)]
     pub(crate) fn take_key(&mut self) -> Option<()> {
-        if self.respelled == self.member_start {
-            return Some(());
+        // A key has been taken already if it was respelled, or is known but its guard said no.
+        if self.cursor.rest.len() == self.member_left && !self.cursor.rest.is_empty() {
+            self.cursor.rest = skip_plain_key(self.cursor.rest)?;
         }
-        self.cursor.at = plain_key_end(self.cursor.bytes, self.member_start)?;
         Some(())
     }
 
     #[inline(never)]
     pub(crate) fn ignore_member(&mut self) -> Option<()> {
         self.take_key()?;
-        match self.simple_value_end() {
-            Some(end) if end >= self.ignored_end => self.cursor.at = end,
-            _ => self.ignore(),
-        }
+        self.ignore_value();
         Some(())
     }
 
-    #[inline(always)]
-    fn simple_value_end(&mut self) -> Option<usize> {
-        simple_value_end(self.cursor.bytes, self.value_start())
-    }
-
-    /// Takes the current key, and returns it as `"key":` and the length of that, or nothing if it is long.
+    /// Takes the current key, and returns it as `"key":` and the length of that, or nothing if no dialect knows it.
     #[cold]
     fn respell_key(&mut self) -> ([u8; MAX_KEY_BYTES], usize) {
-        (self.cursor.at, self.respelled) = (self.member_start, self.member_start);
-        let spelled = ["\"", &unescape(self.cursor.key()), "\":"].concat();
+        let key = unescape(self.cursor.key());
         let mut plain = [0; MAX_KEY_BYTES];
-        let is_usable = spelled.len() <= MAX_KEY_BYTES && spelled.matches('"').count() == 2;
-        let len = if is_usable { spelled.len() } else { 0 };
-        plain[..len].copy_from_slice(&spelled.as_bytes()[..len]);
-        (plain, len)
+        let is_usable = key.len() + 3 <= MAX_KEY_BYTES && key.is_ascii() && !key.contains('"');
+        let spelled =
+            if is_usable && !self.cursor.rest.is_empty() { ["\"", &key, "\":"].concat() } else { String::new() };
+        plain[..spelled.len()].copy_from_slice(spelled.as_bytes());
+        (plain, spelled.len())
     }
 
     /// The current member's key, once it is taken.
     pub(crate) fn key(&self) -> Cow<'a, str> {
-        unescape(Cursor::new(self.bytes_since(self.member_start)).key())
+        unescape(Cursor::new(self.bytes_since(self.member_start())).key())
     }
 
     /// Calls `element` with the position of each element of an array. A lone object counts as a list of one.
@@ -203,12 +213,10 @@ impl<'a, 's> Reader<'a, 's> {
     /// Looks ahead for the `type` of the next object. Read that member with `pass` when it comes.
     #[inline(always)]
     pub(crate) fn tag(&mut self) -> Cow<'a, [u8]> {
-        const USUAL_START: &[u8] = br#"{"type":""#;
-        let start = self.value_start();
-        let rest = self.cursor.bytes.get(start..).and_then(|rest| rest.strip_prefix(USUAL_START));
-        match rest.map(|rest| rest.split_at(find_special(rest, 0))) {
-            Some((word, [b'"', ..])) => word.into(),
-            _ => find_tag(self.cursor),
+        self.cursor.peek();
+        match self.cursor.rest.strip_prefix(br#"{"type":""#).and_then(split_plain_string) {
+            Some((word, _)) => word.into(),
+            None => find_tag(self.cursor),
         }
     }
 
@@ -243,39 +251,50 @@ impl<'a, 's> Reader<'a, 's> {
     #[inline(always)]
     pub(crate) fn value_start(&mut self) -> usize {
         self.cursor.peek();
-        self.cursor.at
+        self.cursor.at()
     }
 
     /// Where the current member starts. Ask before reading its value.
     #[inline(always)]
     pub(crate) fn member_start(&self) -> usize {
-        self.member_start
+        self.cursor.bytes.len() - self.member_left
     }
 
     /// The bytes from `start` to the cursor.
     #[inline(always)]
     pub(super) fn bytes_since(&self, start: usize) -> &'a [u8] {
-        self.cursor.bytes.get(start..self.cursor.at).unwrap_or_default()
+        self.cursor.bytes.get(start..self.cursor.at()).unwrap_or_default()
     }
 
     /// The value that was just read, from its `value_start`.
     #[inline(never)]
     pub(crate) fn value_since(&mut self, start: usize) -> SlotId {
-        self.slot(start..self.cursor.at, Shape::Span, 0, true)
+        self.slot(start..self.cursor.at(), Shape::Span, 0, true)
     }
 
     /// The member that was just read, from its `member_start`.
     pub(crate) fn member_since(&mut self, start: usize) -> SlotId {
-        self.slot(start..self.cursor.at, Shape::Member, 0, true)
+        self.slot(start..self.cursor.at(), Shape::Member, 0, true)
     }
 
     /// Passes over a value that does not matter.
     #[inline(never)]
     pub(crate) fn ignore(&mut self) {
-        let start = self.cursor.skip();
-        if self.cursor.at < self.ignored_end {
-            self.slot(start..self.cursor.at, Shape::Any, 0, false);
+        self.ignore_value();
+    }
+
+    #[inline(always)]
+    fn ignore_value(&mut self) {
+        let start = self.value_start();
+        self.cursor.skip();
+        if self.cursor.at() < self.ignored_end {
+            self.note_ignored(start);
         }
+    }
+
+    #[inline(never)]
+    fn note_ignored(&mut self, start: usize) {
+        self.slot(start..self.cursor.at(), Shape::Any, 0, false);
     }
 
     /// A string that is not empty, or a number's digits.
@@ -286,33 +305,28 @@ impl<'a, 's> Reader<'a, 's> {
 
     #[inline(never)]
     fn any_text(&mut self) -> Option<SlotId> {
-        let first = self.cursor.peek();
+        let (first, start) = (self.cursor.peek(), self.cursor.at());
         if first == b'"' {
-            let content = self.cursor.string();
-            return (!content.is_empty()).then(|| self.slot(content, Shape::String, 0, true));
+            let len = self.cursor.string().len();
+            return (len > 0).then(|| self.slot(start + 1..start + 1 + len, Shape::String, 0, true));
         }
-        let start = self.cursor.at;
         self.pass();
         matches!(first, b'-' | b'0'..=b'9').then(|| self.value_since(start))
     }
 
     /// Most optional members are null.
     #[inline(always)]
-    fn skip_null(&mut self) -> bool {
-        let is_null = block_at(self.cursor.bytes, self.cursor.at) == Some(b"null");
-        if is_null {
-            self.cursor.at += 4;
-        }
-        is_null
+    pub(super) fn skip_null(&mut self) -> bool {
+        self.cursor.rest.strip_prefix(b"null").map(|rest| self.cursor.rest = rest).is_some()
     }
 
     /// A number, or a string that holds one.
     #[inline(never)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
         let start = self.value_start();
-        let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer(start) };
-        self.cursor.at = end;
-        Some(self.slot(start..end, Shape::Integer, value, false))
+        let Some((value, rest)) = number::count(self.cursor.rest) else { return self.unusual_integer(start) };
+        self.cursor.rest = rest;
+        Some(self.slot(start..self.cursor.at(), Shape::Integer, value, false))
     }
 
     #[cold]
@@ -331,8 +345,9 @@ impl<'a, 's> Reader<'a, 's> {
 
     #[inline(never)]
     fn any_raw(&mut self) -> Option<SlotId> {
-        let start = self.cursor.skip();
-        is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
+        let start = self.value_start();
+        self.cursor.skip();
+        is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at(), Shape::Filled, 0, true))
     }
 
     /// A call's arguments: a string's text, or any other value but `null` as it is written, however deep.
@@ -341,7 +356,7 @@ impl<'a, 's> Reader<'a, 's> {
         if matches!(self.cursor.peek(), b'"' | b'n') {
             return self.text();
         }
-        let start = self.cursor.at;
+        let start = self.cursor.at();
         self.cursor.skip_any_depth();
         Some(self.value_since(start))
     }
@@ -351,14 +366,14 @@ impl<'a, 's> Reader<'a, 's> {
         if self.cursor.peek() == b'"' {
             return self.text();
         }
-        let start = self.cursor.at;
+        let start = self.cursor.at();
         self.cursor.skip_any_depth();
         is_filled(self.bytes_since(start)).then(|| self.value_since(start))
     }
 
     /// The whole member, key and all, unless its value is `null` or `""`.
     pub(crate) fn member(&mut self) -> Option<SlotId> {
-        let (start, is_container) = (self.member_start, matches!(self.cursor.peek(), b'[' | b'{'));
+        let (start, is_container) = (self.member_start(), matches!(self.cursor.peek(), b'[' | b'{'));
         let value = self.raw();
         self.release(value);
         (is_container || value.is_some()).then(|| self.member_since(start))
@@ -419,14 +434,19 @@ fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
     Cow::default()
 }
 
+/// A string's content if that has no escapes, and what follows its closing quote.
+#[inline(always)]
+fn split_plain_string(content: &[u8]) -> Option<(&[u8], &[u8])> {
+    let stop = skip_plain(content);
+    Some((&content[..content.len() - stop.len()], stop.strip_prefix(b"\"")?))
+}
+
 #[inline(always)]
 fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
-    if cursor.peek() == b'"' {
-        let (start, end) = (cursor.at + 1, find_special(cursor.bytes, cursor.at + 1));
-        if let Some([word @ .., b'"']) = cursor.bytes.get(start..=end) {
-            cursor.at = end + 1;
-            return word.into();
-        }
+    cursor.peek();
+    if let Some((word, rest)) = cursor.rest.strip_prefix(b"\"").and_then(split_plain_string) {
+        cursor.rest = rest;
+        return word.into();
     }
     read_unusual_word(cursor).into()
 }
@@ -434,7 +454,7 @@ fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
 #[cold]
 fn read_unusual_word(cursor: &mut Cursor<'_>) -> Vec<u8> {
     if cursor.peek() == b'"' {
-        return unescape(&cursor.bytes[cursor.string()]).into_owned().into_bytes();
+        return unescape(cursor.string()).into_owned().into_bytes();
     }
     cursor.skip();
     Vec::new()

@@ -8,7 +8,7 @@ use alloc::{boxed::Box, vec::Vec};
 use super::{Carrier, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
-    json::{ErrorKind, scan::find_special, tokenizer::Tokenizer},
+    json::{ErrorKind, scan::skip_plain, tokenizer::Tokenizer},
     sse::lines::{Lines, field},
 };
 
@@ -192,7 +192,7 @@ impl Framer {
 fn split_plain_event(event: &[u8]) -> Option<(&[u8], &[u8], usize)> {
     let (name, rest) = match event.strip_prefix(b"event:") {
         Some(rest) => {
-            let (name, rest) = rest.split_at(find_special(rest, 0));
+            let (name, rest) = rest.split_at(rest.len() - skip_plain(rest).len());
             let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
             (name.trim_ascii(), (event.len() - rest.len() <= MAX_NAME_LINE).then_some(rest)?)
         }

@@ -1,288 +1,249 @@
 //! A forward-only walk over a JSON text that is all in memory. It checks everything that it passes.
 //!
-//! The first fault sticks and moves the cursor to the end, where every loop stops. So a caller checks once, last.
+//! It only notices that there is a fault, and moves to the end, where every loop stops. So a caller checks once,
+//! last, and the tokenizer then finds out what the fault was.
 
-use core::ops::Range;
-
-use super::{
-    Error, ErrorKind, MAX_DEPTH, is_space, number,
-    scan::{BLOCK, block_at, count_plain, find_near_special},
-    string,
-    tokenizer::Tokenizer,
-};
+use super::{Error, ErrorKind, MAX_DEPTH, is_space, number, scan::skip_plain, string, tokenizer::Tokenizer};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
     pub(crate) bytes: &'a [u8],
-    pub(crate) at: usize,
+    /// The end of `bytes` that is still to be read.
+    pub(crate) rest: &'a [u8],
     /// How many arrays and objects are open.
     pub(crate) depth: u8,
-    fault: Option<Error>,
+    /// Where the value starts in which the first fault is.
+    failed_at: Option<usize>,
 }
 
 impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, at: 0, depth: 0, fault: None }
+        Self { bytes, rest: bytes, depth: 0, failed_at: None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self) -> usize {
+        self.bytes.len() - self.rest.len()
     }
 
     /// The position, or the first fault.
     #[inline]
     pub(crate) fn result(&self) -> Result<usize, Error> {
-        self.fault.map_or(Ok(self.at), Err)
+        self.failed_at.map_or(Ok(self.at()), |at| Err(diagnose(self.bytes, at)))
     }
 
     #[cold]
-    fn fail(&mut self, fault: Error) {
-        self.fault.get_or_insert(fault);
-        self.at = self.bytes.len();
+    fn fail(&mut self) {
+        let at = self.at();
+        self.failed_at.get_or_insert(at);
+        self.rest = &[];
     }
 
     #[inline(always)]
-    fn go_to(&mut self, end: Result<usize, Error>) {
-        match end {
-            Ok(end) => self.at = end,
-            Err(fault) => self.fail(fault),
+    fn go_to(&mut self, rest: Option<&'a [u8]>) {
+        match rest {
+            Some(rest) => self.rest = rest,
+            None => self.fail(),
         }
     }
 
     /// Moves past whitespace and returns the next byte. The end reads as zero, which no rule accepts.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        let byte;
-        (byte, self.at) = peek(self.bytes, self.at);
-        byte
+        if let [byte @ b'!'..=0xff, ..] = self.rest {
+            return *byte;
+        }
+        self.rest = match self.rest {
+            [b' ', rest @ ..] if matches!(rest, [b'!'..=0xff, ..]) => rest,
+            rest => skip_many_spaces(rest),
+        };
+        self.rest.first().copied().unwrap_or(0)
     }
 
     pub(crate) fn expect_end(&mut self) {
         self.peek();
-        if self.at != self.bytes.len() {
-            self.fail(unexpected(self.bytes, self.at));
+        if !self.rest.is_empty() {
+            self.fail();
         }
     }
 
     /// Steps into the array or object that was peeked, and says whether it holds anything.
     #[inline(always)]
     pub(crate) fn enter(&mut self, closer: u8) -> bool {
-        if self.depth >= MAX_DEPTH {
-            self.fail(ErrorKind::TooDeep.at(self.at));
+        let ([_, inside @ ..], ..MAX_DEPTH) = (self.rest, self.depth) else {
+            self.fail();
+            return false;
+        };
+        self.rest = inside;
+        if self.peek() == closer {
+            self.go_to(self.rest.get(1..));
             return false;
         }
-        self.at += 1;
-        let is_empty = self.peek() == closer;
-        if is_empty {
-            self.at += 1;
-        } else {
-            self.depth += 1;
-        }
-        !is_empty
+        self.depth += 1;
+        true
     }
 
     /// After a value: steps to the next one in its container, or out of the container.
     #[inline(always)]
     pub(crate) fn more(&mut self, closer: u8) -> bool {
-        if block_at(self.bytes, self.at) == Some(b",\"") {
-            self.at += 1;
-            return true;
-        }
-        match self.peek() {
-            b',' => {
-                self.at += 1;
-                self.peek();
-                return true;
+        loop {
+            match self.rest {
+                [b',', rest @ ..] => {
+                    self.rest = rest;
+                    self.peek();
+                    return true;
+                }
+                [byte, rest @ ..] if *byte == closer => (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1)),
+                [byte, ..] if is_space(*byte) => {
+                    self.rest = skip_many_spaces(self.rest);
+                    continue;
+                }
+                _ => self.fail(),
             }
-            byte if byte == closer => (self.at, self.depth) = (self.at + 1, self.depth.wrapping_sub(1)),
-            _ => self.fail(unexpected(self.bytes, self.at)),
+            return false;
         }
-        false
     }
 
     /// The content, escapes and all, of the string whose quote was peeked.
     #[inline(always)]
-    pub(crate) fn string(&mut self) -> Range<usize> {
-        let start = self.at + 1;
-        let end = string::find_end(self.bytes, start);
-        self.go_to(end.map(|end| end + 1));
-        end.map_or(0..0, |end| start..end)
+    pub(crate) fn string(&mut self) -> &'a [u8] {
+        let content = self.rest.get(1..).unwrap_or_default();
+        let stop = string::skip_content(content);
+        self.go_to(stop.strip_prefix(b"\""));
+        &content[..content.len() - stop.len()]
     }
 
     /// A key's content, escapes and all. It takes the colon too.
     pub(crate) fn key(&mut self) -> &'a [u8] {
-        let key = any_key(self.bytes, self.at);
-        self.go_to(key.clone().map(|(_, end)| end));
-        key.map_or(&[], |(content, _)| &self.bytes[content])
+        let key = split_key(self.rest);
+        self.go_to(key.map(|(_, rest)| rest));
+        key.map_or(&[], |(content, _)| content)
     }
 
-    /// Steps over one value, and returns where it starts.
+    /// Steps over one value.
     #[inline(always)]
-    pub(crate) fn skip(&mut self) -> usize {
-        let (first, start) = peek(self.bytes, self.at);
-        self.go_to(value_end(self.bytes, start, first, self.depth));
-        start
+    pub(crate) fn skip(&mut self) {
+        self.peek();
+        self.go_to(skip_value(self.rest, self.depth));
     }
 
     /// Steps over one value, however deep.
     pub(crate) fn skip_any_depth(&mut self) {
-        let first = self.peek();
-        let end = value_end(self.bytes, self.at, first, self.depth).or_else(|fault| {
-            let mut at = self.at;
-            match fault.kind {
-                ErrorKind::TooDeep if Tokenizer::default().scan(self.bytes, &mut at)? => Ok(at),
-                ErrorKind::TooDeep => Err(unexpected(self.bytes, at)),
-                _ => Err(fault),
-            }
-        });
-        self.go_to(end);
+        self.peek();
+        let (rest, mut end) = (self.rest, 0);
+        let by_tokenizer = || (Tokenizer::default().scan(rest, &mut end) == Ok(true)).then(|| &rest[end..]);
+        self.go_to(skip_value(rest, self.depth).or_else(by_tokenizer));
     }
 }
 
-#[inline(always)]
-fn unexpected(bytes: &[u8], at: usize) -> Error {
-    Error::found(ErrorKind::UnexpectedCharacter, bytes, at)
-}
-
-/// The next byte that is not whitespace, and its place.
-#[inline(always)]
-fn peek(bytes: &[u8], mut at: usize) -> (u8, usize) {
+/// The first fault in `bytes`. Nesting before `failed_at` may be an argument's, which has no limit.
+#[cold]
+fn diagnose(bytes: &[u8], failed_at: usize) -> Error {
+    let (mut tokenizer, mut at) = (Tokenizer::default(), 0);
     loop {
-        match bytes.get(at) {
-            Some(&byte) if byte > b' ' || !is_space(byte) => return (byte, at),
-            Some(_) => at += 1,
-            None => return (0, at),
+        tokenizer.skip_string(bytes, &mut at);
+        match tokenizer.next(bytes, &mut at) {
+            Err(fault) => return fault,
+            Ok(None) => return ErrorKind::UnexpectedEnd.at(bytes.len()),
+            Ok(Some(_)) if at > failed_at && tokenizer.depth() > usize::from(MAX_DEPTH) => {
+                return ErrorKind::TooDeep.at(at - 1);
+            }
+            Ok(Some(_)) => {}
         }
     }
 }
 
-/// Where the colon ends, if a short key with no escapes starts at `at` and the colon follows at once.
 #[inline(always)]
-pub(crate) fn plain_key_end(bytes: &[u8], at: usize) -> Option<usize> {
-    // With this many bytes in hand, nothing below needs a bounds check.
-    if let Some(ahead @ [b'"', key @ ..]) = block_at::<{ 2 * BLOCK + 3 }>(bytes, at) {
-        let quote = 1 + count_plain(key.first_chunk()?);
-        return (ahead[quote..quote + 2] == *b"\":").then_some(at + quote + 2);
+fn skip_spaces(mut rest: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t' | b'\n' | b'\r', later @ ..] = rest {
+        rest = later;
     }
-    let quote = find_near_special(bytes, (*bytes.get(at)? == b'"').then_some(at + 1)?)?;
-    (block_at(bytes, quote) == Some(b"\":")).then_some(quote + 2)
+    rest
 }
 
-/// A key's content, and where its colon ends.
 #[inline(never)]
-fn any_key(bytes: &[u8], at: usize) -> Result<(Range<usize>, usize), Error> {
-    let (first, quote) = peek(bytes, at);
-    if first != b'"' {
-        return Err(unexpected(bytes, quote));
-    }
-    let end = string::find_end(bytes, quote + 1)?;
-    match peek(bytes, end + 1) {
-        (b':', colon) => Ok((quote + 1..end, colon + 1)),
-        (_, at) => Err(unexpected(bytes, at)),
+fn skip_many_spaces(rest: &[u8]) -> &[u8] {
+    skip_spaces(rest)
+}
+
+/// What follows the colon, if `rest` starts with a key that has no escapes and the colon comes at once.
+#[inline(always)]
+pub(crate) fn skip_plain_key(rest: &[u8]) -> Option<&[u8]> {
+    skip_plain(rest.strip_prefix(b"\"")?).strip_prefix(b"\":")
+}
+
+/// A key's content, and what follows its colon.
+#[inline(never)]
+fn split_key(rest: &[u8]) -> Option<(&[u8], &[u8])> {
+    let content = skip_spaces(rest).strip_prefix(b"\"")?;
+    let stop = string::skip_content(content);
+    Some((&content[..content.len() - stop.len()], skip_spaces(stop.strip_prefix(b"\"")?).strip_prefix(b":")?))
+}
+
+/// What follows the value at the start of `rest`, which is inside `depth` containers.
+#[inline(always)]
+pub(crate) fn skip_value(rest: &[u8], depth: u8) -> Option<&[u8]> {
+    match rest {
+        [b'"', content @ ..] => string::skip_content(content).strip_prefix(b"\""),
+        [b'{', b'}', rest @ ..] | [b'[', b']', rest @ ..] if depth < MAX_DEPTH => Some(rest),
+        [b'{' | b'[', ..] => skip_container(rest, depth),
+        _ => skip_bare_value(rest),
     }
 }
 
-/// The end of the value at `at`, if it is a short plain string, an integer or `null`, as most are. It makes no calls.
+/// A number, `null`, `true` or `false`.
 #[inline(always)]
-pub(crate) fn simple_value_end(bytes: &[u8], at: usize) -> Option<usize> {
-    match bytes.get(at)? {
-        b'"' => string::find_plain_end(bytes, at + 1).map(|end| end + 1),
-        b'n' => (block_at(bytes, at) == Some(b"null")).then_some(at + 4),
-        _ => number::integer_end(bytes, at),
-    }
-}
-
-/// The end of the value that starts at `at` with the byte `first`, inside `depth` containers.
-#[inline(always)]
-pub(crate) fn value_end(bytes: &[u8], at: usize, first: u8, depth: u8) -> Result<usize, Error> {
-    if first == b'"' {
-        string::find_end(bytes, at + 1).map(|end| end + 1)
-    } else if first | 0x20 == b'{' {
-        container_end(bytes, at, depth)
-    } else {
-        bare_value_end(bytes, at, first)
-    }
-}
-
-/// The end of a number, `null`, `true` or `false`.
-#[inline(always)]
-fn bare_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Error> {
-    if first <= b'9' {
-        return number::integer_end(bytes, at).map_or_else(|| number_end(bytes, at), Ok);
-    }
-    let word = block_at(bytes, at);
-    if word == Some(b"null") || word == Some(b"true") {
-        Ok(at + 4)
-    } else if block_at(bytes, at) == Some(b"false") {
-        Ok(at + 5)
-    } else {
-        Err(broken_word(bytes, at))
+fn skip_bare_value(rest: &[u8]) -> Option<&[u8]> {
+    match rest.first()? {
+        ..=b'9' => number::skip(rest),
+        b'n' => rest.strip_prefix(b"null"),
+        b'f' => rest.strip_prefix(b"false"),
+        _ => rest.strip_prefix(b"true"),
     }
 }
 
 #[inline(never)]
-fn number_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
-    let (end, state) = number::scan(bytes, at, number::State::Start);
-    if state.is_whole() { Ok(end) } else { Err(unexpected(bytes, end)) }
-}
-
-#[cold]
-fn broken_word(bytes: &[u8], at: usize) -> Error {
-    let shared = |word: &str| bytes[at..].iter().zip(word.as_bytes()).take_while(|(a, b)| a == b).count();
-    unexpected(bytes, at + ["null", "true", "false"].map(shared).into_iter().sum::<usize>())
-}
-
-#[inline(never)]
-fn container_end(bytes: &[u8], mut at: usize, outer_depth: u8) -> Result<usize, Error> {
+fn skip_container(mut rest: &[u8], outer_depth: u8) -> Option<&[u8]> {
+    #[inline(always)]
+    fn skip_key(rest: &[u8]) -> Option<&[u8]> {
+        skip_plain_key(rest).or_else(|| skip_plain_key(skip_spaces(rest))).or_else(|| Some(split_key(rest)?.1))
+    }
     // The bracket that closes each open container but the innermost, whose bracket is `closer`.
     let (mut closers, mut closer, mut depth) = ([0; MAX_DEPTH as usize + 1], 0, outer_depth);
     'value: loop {
-        match bytes.get(at).copied().unwrap_or(0) {
-            b'"' => at = string::find_end(bytes, at + 1)? + 1,
-            opener @ (b'{' | b'[') => {
-                if depth >= MAX_DEPTH {
-                    return Err(ErrorKind::TooDeep.at(at));
-                }
-                let first;
-                (first, at) = peek(bytes, at + 1);
+        match rest {
+            [b'"', content @ ..] => rest = string::skip_content(content).strip_prefix(b"\"")?,
+            [opener @ (b'{' | b'['), inside @ ..] if depth < MAX_DEPTH => {
+                closers[usize::from(depth)] = closer;
                 // In ASCII, each closing bracket is two past its opening one.
-                if first != opener + 2 {
-                    closers[usize::from(depth)] = closer;
-                    (closer, depth) = (opener + 2, depth + 1);
-                    at = if opener == b'{' { key_end(bytes, at)? } else { at };
+                (closer, depth, rest) = (opener + 2, depth + 1, skip_spaces(inside));
+                if rest.first() != Some(&closer) {
+                    rest = if closer == b'}' { skip_key(rest)? } else { rest };
                     continue;
                 }
-                at += 1;
-                if depth == outer_depth {
-                    return Ok(at);
-                }
             }
-            first if first <= b' ' && is_space(first) => {
-                at += 1;
+            [..=b' ', later @ ..] if is_space(rest[0]) => {
+                rest = later;
                 continue;
             }
-            first => at = bare_value_end(bytes, at, first)?,
+            _ => rest = skip_bare_value(rest)?,
         }
         loop {
-            match bytes.get(at).copied().unwrap_or(0) {
-                b',' => {
-                    at = if closer == b'}' { key_end(bytes, at + 1)? } else { at + 1 };
-                    continue 'value;
+            let byte;
+            (byte, rest) = rest.split_first()?;
+            if *byte == b',' {
+                rest = if closer == b'}' { skip_key(rest)? } else { rest };
+                continue 'value;
+            } else if *byte == closer {
+                depth -= 1;
+                if depth == outer_depth {
+                    return Some(rest);
                 }
-                byte if byte == closer => {
-                    depth -= 1;
-                    if depth == outer_depth {
-                        return Ok(at + 1);
-                    }
-                    closer = closers[usize::from(depth & MAX_DEPTH)];
-                }
-                byte if is_space(byte) => {}
-                _ => return Err(unexpected(bytes, at)),
+                closer = closers[usize::from(depth & MAX_DEPTH)];
+            } else if !is_space(*byte) {
+                return None;
             }
-            at += 1;
         }
     }
-}
-
-#[inline(always)]
-fn key_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
-    let at = if bytes.get(at) == Some(&b' ') { at + 1 } else { at };
-    plain_key_end(bytes, at).map_or_else(|| any_key(bytes, at).map(|(_, end)| end), Ok)
 }

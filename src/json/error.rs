@@ -48,12 +48,6 @@ impl Error {
     pub fn offset(&self) -> usize {
         self.offset
     }
-
-    /// The fault for whatever stands at `offset`: the end of the text, or a byte that is `wrong`.
-    #[cold]
-    pub(crate) fn found(wrong: ErrorKind, bytes: &[u8], offset: usize) -> Self {
-        if offset < bytes.len() { wrong.at(offset) } else { ErrorKind::UnexpectedEnd.at(bytes.len()) }
-    }
 }
 
 impl fmt::Display for ErrorKind {

@@ -174,7 +174,7 @@ fn children<'a, K>(
         core::mem::take(&mut more).then_some(())?;
         let key = read_key(&mut cursor);
         cursor.peek();
-        let start = cursor.at;
+        let start = cursor.at();
         cursor.skip_any_depth();
         let value = &raw[start..cursor.result().ok()?];
         more = cursor.more(closer);

@@ -1,7 +1,5 @@
 //! JSON numbers, as a scan that can stop and resume at any byte.
 
-use super::scan::block_at;
-
 /// What the scan saw last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
@@ -26,76 +24,73 @@ impl State {
 
 /// Advances to the first byte that cannot continue the number. Each step falls through to the next.
 #[inline(always)]
-pub(crate) fn scan(bytes: &[u8], mut at: usize, mut state: State) -> (usize, State) {
+pub(crate) fn scan(mut rest: &[u8], mut state: State) -> (&[u8], State) {
     use State::*;
-    let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
-    let digits = |at: usize, before, after| match after_digits(bytes, at) {
-        end if end > at => (end, after),
-        _ => (at, before),
-    };
-    if state == Start && byte(at) == b'-' {
-        (at, state) = (at + 1, Minus);
+    if let (Start, [b'-', later @ ..]) = (state, rest) {
+        (rest, state) = (later, Minus);
     }
-    if matches!(state, Start | Minus) && byte(at) == b'0' {
-        (at, state) = (at + 1, Zero);
-    } else if matches!(state, Start | Minus | Integer) {
-        (at, state) = digits(at, state, Integer);
+    match (state, rest) {
+        (Start | Minus, [b'0', later @ ..]) => (rest, state) = (later, Zero),
+        (Start | Minus | Integer, [b'0'..=b'9', later @ ..]) => (rest, state) = (skip_digits(later), Integer),
+        _ => {}
     }
-    if matches!(state, Zero | Integer) && byte(at) == b'.' {
-        (at, state) = (at + 1, Point);
+    if let (Zero | Integer, [b'.', later @ ..]) = (state, rest) {
+        (rest, state) = (later, Point);
     }
-    if matches!(state, Point | Fraction) {
-        (at, state) = digits(at, state, Fraction);
+    if let (Point | Fraction, [b'0'..=b'9', later @ ..]) = (state, rest) {
+        (rest, state) = (skip_many_digits(later), Fraction);
     }
-    if matches!(state, Zero | Integer | Fraction) && matches!(byte(at), b'e' | b'E') {
-        (at, state) = (at + 1, E);
+    if let (Zero | Integer | Fraction, [b'e' | b'E', later @ ..]) = (state, rest) {
+        (rest, state) = (later, E);
     }
-    if state == E && matches!(byte(at), b'+' | b'-') {
-        (at, state) = (at + 1, ExponentSign);
+    if let (E, [b'+' | b'-', later @ ..]) = (state, rest) {
+        (rest, state) = (later, ExponentSign);
     }
-    if matches!(state, E | ExponentSign | Exponent) {
-        (at, state) = digits(at, state, Exponent);
+    if let (E | ExponentSign | Exponent, [b'0'..=b'9', later @ ..]) = (state, rest) {
+        (rest, state) = (skip_digits(later), Exponent);
     }
-    (at, state)
+    (rest, state)
 }
 
-/// The end of the number at `at`, if it is digits alone, as most are.
+/// What follows the number at the start of `rest`.
 #[inline(always)]
-pub(crate) fn integer_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let end = match bytes.get(at)? {
-        b'0' => at + 1,
-        b'1'..=b'9' => at + 1 + bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
-        _ => return None,
-    };
-    (!matches!(bytes.get(end)?, b'.' | b'e' | b'E')).then_some(end)
+pub(crate) fn skip(rest: &[u8]) -> Option<&[u8]> {
+    let (rest, state) = scan(rest, State::Start);
+    state.is_whole().then_some(rest)
 }
 
 #[inline(always)]
-fn after_digits(bytes: &[u8], mut at: usize) -> usize {
+fn skip_digits(mut rest: &[u8]) -> &[u8] {
+    while let [b'0'..=b'9', later @ ..] = rest {
+        rest = later;
+    }
+    rest
+}
+
+/// For a fraction, which often has 16 digits.
+#[inline(always)]
+fn skip_many_digits(mut rest: &[u8]) -> &[u8] {
     const ONES: u64 = u64::MAX / 255;
-    while let Some(word) = block_at(bytes, at) {
+    while let Some((word, later)) = rest.split_first_chunk() {
         // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
         let word = u64::from_le_bytes(*word) ^ (ONES * 0x30);
         match (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80) {
-            0 => at += 8,
-            others => return at + others.trailing_zeros() as usize / 8,
+            0 => rest = later,
+            others => return &rest[others.trailing_zeros() as usize / 8..],
         }
     }
-    while bytes.get(at).is_some_and(u8::is_ascii_digit) {
-        at += 1;
-    }
-    at
+    skip_digits(rest)
 }
 
-/// The value and the end of the plain count at `at`, if that is what stands there.
+/// The value of the plain count at the start of `text`, if that is what stands there, and what follows it.
 #[inline(always)]
-pub(crate) fn count(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
-    let (mut value, mut end) = (0_i64, at);
-    while let Some(digit @ 0..=9) = bytes.get(end).map(|byte| byte.wrapping_sub(b'0')) {
-        (value, end) = (value.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
+pub(crate) fn count(text: &[u8]) -> Option<(i64, &[u8])> {
+    let [first @ b'0'..=b'9', rest @ ..] = text else { return None };
+    let (mut value, mut rest) = (i64::from(first - b'0'), rest);
+    while let ([digit @ b'0'..=b'9', later @ ..], 1..1_000_000_000_000_000) = (rest, value) {
+        (value, rest) = (value * 10 + i64::from(digit - b'0'), later);
     }
-    let is_plain = end == at + 1 || ((2..=18).contains(&(end - at)) && bytes[at] != b'0');
-    (is_plain && !matches!(bytes.get(end), Some(b'.' | b'e' | b'E'))).then_some((value, end))
+    matches!(rest, [..=b',' | b']' | b'}', ..]).then_some((value, rest))
 }
 
 /// The value of an index or a count, which servers also write as `3.0`. It saturates.

@@ -2,15 +2,12 @@
 //!
 //! A *special* is a byte that ends a plain run in a string: a quote, a backslash or a control character.
 
+use core::num::NonZeroU16;
+
 use wide::u8x16;
 
 pub(crate) const BLOCK: usize = 16;
 pub(super) const WIDE_BLOCK: usize = 64;
-
-#[inline(always)]
-pub(crate) fn block_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
-    bytes.get(at..)?.first_chunk()
-}
 
 /// The 16 bytes from a place, or as many as there are. Near the end it loads the last 16 and shifts its answers,
 /// since a branch there would be hard to predict.
@@ -25,7 +22,7 @@ impl Window {
     #[inline(always)]
     fn new(bytes: &[u8], at: usize) -> Option<Self> {
         let start = at.min(bytes.len().checked_sub(BLOCK)?);
-        Some(Self { block: u8x16::new(*block_at(bytes, start)?), shift: (at - start) as u32 })
+        Some(Self { block: u8x16::new(*bytes[start..].first_chunk()?), shift: (at - start) as u32 })
     }
 
     /// One bit for each of the `lanes` that is set.
@@ -75,57 +72,63 @@ pub(super) fn wide_specials(block: &[u8; WIDE_BLOCK]) -> u64 {
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
-pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
+pub(super) fn skip_plain_blocks(mut rest: &[u8]) -> &[u8] {
     let is_plain = |block| {
         let ([a, b, c, d], backslash) = (quarters(block), u8x16::splat(b'\\'));
         let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
         let backslashes = a.cmp_eq(backslash) | b.cmp_eq(backslash) | c.cmp_eq(backslash) | d.cmp_eq(backslash);
         !(quotes_and_controls(least) | backslashes).any()
     };
-    let mut rest = &bytes[at..];
     while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| is_plain(block)) {
         rest = later;
     }
-    bytes.len() - rest.len()
+    rest
 }
 
-/// How many bytes come before the first special.
+/// Advances to the first special, or to the end.
 #[inline(always)]
-pub(super) fn count_plain(bytes: &[u8; 2 * BLOCK]) -> usize {
-    let half = |at: usize| specials(u8x16::new(core::array::from_fn(|i| bytes[at + i]))).move_mask() as u16;
-    match half(0) {
-        0 => BLOCK + half(BLOCK).trailing_zeros() as usize,
-        mask => mask.trailing_zeros() as usize,
+pub(crate) fn skip_plain(rest: &[u8]) -> &[u8] {
+    let Some((block, later)) = rest.split_first_chunk() else { return skip_few(rest) };
+    if let Some(place) = first_special(block) {
+        return &rest[place..];
+    }
+    match later.first_chunk().and_then(first_special) {
+        Some(place) => &later[place..],
+        None => skip_many(later),
     }
 }
 
-/// The first special at or after `at`, or else the length, if that is near. It makes no calls, so that its callers
-/// need save no registers.
 #[inline(always)]
-pub(crate) fn find_near_special(bytes: &[u8], mut at: usize) -> Option<usize> {
-    let start = at;
-    let mut rest = bytes.get(at..)?;
-    while let Some((block, later)) = rest.split_first_chunk() {
-        match specials(u8x16::new(*block)).move_mask() {
-            0 if at == start + WIDE_BLOCK => return None,
-            0 => (at, rest) = (at + BLOCK, later),
-            mask => return Some(at + mask.trailing_zeros() as usize),
-        }
-    }
-    Window::new(bytes, at).map(|window| at + window.count_until(specials(window.block)))
+fn first_special(block: &[u8; BLOCK]) -> Option<usize> {
+    NonZeroU16::new(specials(u8x16::new(*block)).move_mask() as u16).map(|mask| mask.trailing_zeros() as usize)
 }
 
-/// The first special at or after `at`, or else the length.
 #[inline(always)]
-pub(crate) fn find_special(bytes: &[u8], at: usize) -> usize {
-    find_near_special(bytes, at).unwrap_or_else(|| find_far_special(bytes, at))
+fn skip_few(mut rest: &[u8]) -> &[u8] {
+    while let [0x20..=0x21 | 0x23..=0x5b | 0x5d..=0xff, later @ ..] = rest {
+        rest = later;
+    }
+    rest
 }
 
 #[inline(never)]
-fn find_far_special(bytes: &[u8], at: usize) -> usize {
-    let at = skip_plain_blocks(bytes, at);
-    let is_plain = |byte: &&u8| !matches!(byte, ..0x20 | b'"' | b'\\');
-    find_near_special(bytes, at).unwrap_or_else(|| at + bytes[at..].iter().take_while(is_plain).count())
+fn skip_many(rest: &[u8]) -> &[u8] {
+    let mut rest = skip_plain_blocks(rest);
+    while let Some((block, later)) = rest.split_first_chunk() {
+        match first_special(block) {
+            Some(place) => return &rest[place..],
+            None => rest = later,
+        }
+    }
+    skip_few(rest)
+}
+
+/// The closing quote of a string whose content starts at `at`, if that is short and has no escapes.
+#[inline(always)]
+pub(super) fn find_plain_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let end = |at| Window::new(bytes, at).map(|window| at + window.count_until(specials(window.block)));
+    let end = end(at).and_then(|first| if first == at + BLOCK { end(first) } else { Some(first) })?;
+    (bytes.get(end) == Some(&b'"')).then_some(end)
 }
 
 /// The closing quote of a string whose content starts at `at`, if that is shorter than a block and has none but

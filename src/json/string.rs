@@ -5,77 +5,67 @@
 use alloc::{borrow::Cow, string::String};
 
 use super::{
-    Error, ErrorKind,
-    scan::{BLOCK, WIDE_BLOCK, find_near_special, find_special, find_token_end, skip_plain_blocks, wide_specials},
+    ErrorKind,
+    scan::{BLOCK, WIDE_BLOCK, find_plain_end, find_token_end, skip_plain, skip_plain_blocks, wide_specials},
 };
 
-/// The closing quote of the string whose content starts at `at`.
-///
-/// After [`ErrorKind::UnexpectedEnd`], the offset is where a scan can resume: never inside an escape.
+/// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.
 #[inline(always)]
-pub(crate) fn find_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
-    let at = find_special(bytes, at);
-    if bytes.get(at) == Some(&b'"') { Ok(at) } else { find_end_past_escapes(bytes, at) }
-}
-
-/// As [`find_end`], for a string that is likely to be one token.
-#[inline(always)]
-pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_token_end(bytes, at).or_else(|| find_any_end(bytes, at))
-}
-
-#[inline(never)]
-pub(crate) fn find_any_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_end(bytes, at).ok()
-}
-
-/// The closing quote of a short string without escapes.
-#[inline(always)]
-pub(crate) fn find_plain_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_near_special(bytes, at).filter(|&end| bytes.get(end) == Some(&b'"'))
-}
-
-#[inline(never)]
-fn find_end_past_escapes(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
-    let far = at + WIDE_BLOCK;
-    loop {
-        at = match bytes.get(at..) {
-            Some([b'"', ..]) => return Ok(at),
-            Some([b'\\', letter, ..]) if SHORT_ESCAPES[usize::from(*letter)] != 0 => at + 2,
-            _ => unusual_escape_end(bytes, at)?,
-        };
-        at = find_special(bytes, if at > far { skip_escaped_blocks(bytes, at) } else { at });
+pub(crate) fn skip_content(content: &[u8]) -> &[u8] {
+    match skip_plain(content) {
+        escape @ [b'\\', ..] => skip_escaped_content(escape),
+        stop => stop,
     }
 }
 
 #[inline(never)]
-fn unusual_escape_end(bytes: &[u8], at: usize) -> Result<usize, Error> {
-    match bytes.get(at) {
-        Some(b'\\') => read_escape(bytes, at).map(|(_, end)| end),
-        _ => Err(Error::found(ErrorKind::ControlCharacter, bytes, at)),
+fn skip_escaped_content(mut rest: &[u8]) -> &[u8] {
+    let far = rest.len().saturating_sub(WIDE_BLOCK);
+    while let [b'\\', escape @ ..] = rest {
+        let Ok((_, later)) = read_escape(escape) else { break };
+        rest = skip_plain(if later.len() < far { skip_escaped_blocks(later) } else { later });
     }
+    rest
 }
 
 /// Skips text and two-byte escapes. In source code they are dense, so each block is classified only once.
 #[inline(never)]
-fn skip_escaped_blocks(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(window) = bytes[at..].first_chunk::<{ WIDE_BLOCK + 1 }>() {
-        let mut mask = window.first_chunk().map_or(0, wide_specials);
-        let mut end = WIDE_BLOCK;
+fn skip_escaped_blocks(mut rest: &[u8]) -> &[u8] {
+    while let Some(window) = rest.first_chunk::<{ WIDE_BLOCK + 1 }>() {
+        let (mut mask, mut end) = (window.first_chunk().map_or(0, wide_specials), WIDE_BLOCK);
         if mask == 0 {
-            end = skip_plain_blocks(bytes, at) - at;
+            rest = skip_plain_blocks(&rest[WIDE_BLOCK..]);
+            continue;
         }
         while mask != 0 {
-            let place = mask.trailing_zeros() as usize % WIDE_BLOCK;
+            let place = mask.trailing_zeros() as usize;
             if window[place] != b'\\' || SHORT_ESCAPES[usize::from(window[place + 1])] == 0 {
-                return at + place;
+                return &rest[place..];
             }
             mask &= !(3 << place);
-            end = WIDE_BLOCK.max(place + 2);
+            end = place + 2;
         }
-        at += end;
+        rest = &rest[end.max(WIDE_BLOCK)..];
     }
-    at
+    rest
+}
+
+/// The closing quote of the string whose content starts at `at`, and is likely to be one token.
+#[inline(always)]
+pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_token_end(bytes, at).or_else(|| find_end(bytes, at))
+}
+
+/// The closing quote of the string whose content starts at `at`, and is likely to be short and plain.
+#[inline(always)]
+pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_plain_end(bytes, at).or_else(|| find_end(bytes, at))
+}
+
+#[inline(never)]
+fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let stop = skip_content(&bytes[at..]);
+    stop.starts_with(b"\"").then_some(bytes.len() - stop.len())
 }
 
 /// What the letter after a backslash stands for, or zero.
@@ -89,22 +79,18 @@ const SHORT_ESCAPES: [u8; 256] = {
     table
 };
 
-/// The UTF-16 unit that the escape at `at` stands for, and where the escape ends. A fault is at the backslash.
+/// The UTF-16 unit of the escape whose backslash comes just before `escape`, and what follows it.
 #[inline(always)]
-pub(crate) fn read_escape(bytes: &[u8], at: usize) -> Result<(u16, usize), Error> {
-    let byte = |offset: usize| bytes.get(at + offset).copied().ok_or(ErrorKind::UnexpectedEnd.at(at));
-    let letter = byte(1)?;
+pub(crate) fn read_escape(escape: &[u8]) -> Result<(u16, &[u8]), ErrorKind> {
+    let (&letter, rest) = escape.split_first().ok_or(ErrorKind::UnexpectedEnd)?;
     match SHORT_ESCAPES[usize::from(letter)] {
         0 if letter == b'u' => {
-            let mut unit = 0;
-            for offset in 2..6 {
-                let digit = char::from(byte(offset)?).to_digit(16).ok_or(ErrorKind::InvalidEscape.at(at))?;
-                unit = unit << 4 | digit as u16;
-            }
-            Ok((unit, at + 6))
+            let add_digit = |unit: u16, digit: &u8| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16);
+            let unit = rest.iter().take(4).try_fold(0, add_digit).ok_or(ErrorKind::InvalidEscape)?;
+            Ok((unit, rest.get(4..).ok_or(ErrorKind::UnexpectedEnd)?))
         }
-        0 => Err(ErrorKind::InvalidEscape.at(at)),
-        meaning => Ok((meaning.into(), at + 2)),
+        0 => Err(ErrorKind::InvalidEscape),
+        meaning => Ok((meaning.into(), rest)),
     }
 }
 
@@ -150,7 +136,7 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// Appends what `content`, the inside of a string that [`find_end`] accepted, stands for.
+/// Appends what `content`, the inside of a string that was scanned, stands for.
 #[inline(always)]
 pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
@@ -175,23 +161,40 @@ pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &m
 #[inline(never)]
 fn unescape_any(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     let content = lossy(content);
-    let (bytes, mut at) = (content.as_bytes(), 0);
+    let mut rest = &*content;
     loop {
-        let backslash = find_special(bytes, at);
-        if backslash > at {
+        let escape = skip_plain(rest.as_bytes());
+        let run = rest.len() - escape.len();
+        if run > 0 {
             surrogates.flush(|c| out.push(c));
-            out.push_str(&content[at..backslash]);
+            push_start(out, rest, run);
         }
-        let Ok((unit, end)) = read_escape(bytes, backslash) else { return };
-        surrogates.push(unit, |c| out.push(c));
-        at = end;
+        let Some(Ok((unit, later))) = escape.get(1..).map(read_escape) else { return };
+        match u8::try_from(unit) {
+            Ok(ascii @ ..0x80) if !surrogates.is_waiting() => out.push(char::from(ascii)),
+            _ => surrogates.push(unit, |c| out.push(c)),
+        }
+        rest = &rest[rest.len() - later.len()..];
+    }
+}
+
+/// Appends the first `len` bytes of `text`. Copying a whole block and taking some back needs no call.
+#[inline(always)]
+fn push_start(out: &mut String, text: &str, len: usize) {
+    match text.get(..2 * BLOCK) {
+        Some(block) if len <= block.len() && out.capacity() - out.len() >= block.len() => {
+            let end = out.len() + len;
+            out.push_str(block);
+            out.truncate(end);
+        }
+        _ => out.push_str(&text[..len]),
     }
 }
 
 /// What `content`, the inside of a whole string, stands for.
 #[inline]
 pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
-    if find_special(content, 0) == content.len() {
+    if skip_plain(content).is_empty() {
         return lossy(content);
     }
     let (mut text, mut surrogates) = (String::with_capacity(content.len()), Surrogates::default());

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{Error, ErrorKind, is_space, number, scan::find_special, string};
+use super::{Error, ErrorKind, is_space, number, scan::skip_plain, string};
 
 /// Ranges point into the current piece of input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ enum State {
     Colon,
     CommaOrEnd,
     InString,
-    /// The first `len` bytes of an escape are in `Tokenizer::escape`.
+    /// The first `len` bytes after a backslash are in `Tokenizer::escape`.
     InEscape {
         len: u8,
     },
@@ -54,7 +54,7 @@ enum State {
 pub(crate) struct Tokenizer {
     state: State,
     in_key: bool,
-    escape: [u8; 6],
+    escape: [u8; 5],
     depth: usize,
     /// One bit for each open container, the innermost lowest: set for an object.
     objects: u64,
@@ -76,13 +76,23 @@ impl Tokenizer {
     /// Reads until the value closes (true) or the input runs out (false). Once closed, it takes only whitespace.
     pub(crate) fn scan(&mut self, bytes: &[u8], at: &mut usize) -> Result<bool, Error> {
         loop {
-            if self.state == State::InString {
-                *at = string::find_end(bytes, *at).unwrap_or_else(|fault| fault.offset);
-            }
+            self.skip_string(bytes, at);
             if self.next(bytes, at)?.is_none() || self.is_closed() {
                 return Ok(self.is_closed());
             }
         }
+    }
+
+    /// Inside a string, skips the tokens of its content.
+    #[inline]
+    pub(super) fn skip_string(&mut self, bytes: &[u8], at: &mut usize) {
+        if self.state == State::InString {
+            *at = bytes.len() - string::skip_content(&bytes[*at..]).len();
+        }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.depth
     }
 
     /// The next token, or `None` when the input runs out.
@@ -145,12 +155,12 @@ impl Tokenizer {
                 Some(Token::StringEnd)
             }
             b'\\' => {
-                self.state = State::InEscape { len: 1 };
+                self.state = State::InEscape { len: 0 };
                 None
             }
             ..0x20 => return Err(ErrorKind::ControlCharacter.at(start)),
             _ => {
-                *at = find_special(bytes, *at);
+                *at = bytes.len() - skip_plain(&bytes[*at..]).len();
                 Some(Token::Run(start..*at))
             }
         })
@@ -159,10 +169,10 @@ impl Tokenizer {
     #[inline(always)]
     fn in_escape(&mut self, byte: u8, len: u8, at: &mut usize) -> Result<Option<Token>, Error> {
         self.escape[usize::from(len)] = byte;
-        let (state, token) = match string::read_escape(&self.escape[..=usize::from(len)], 0) {
+        let (state, token) = match string::read_escape(&self.escape[..=usize::from(len)]) {
             Ok((unit, _)) => (State::InString, Some(Token::Escape(unit))),
-            Err(Error { kind: ErrorKind::UnexpectedEnd, .. }) => (State::InEscape { len: len + 1 }, None),
-            Err(fault) => return Err(fault.kind.at(*at)),
+            Err(ErrorKind::UnexpectedEnd) => (State::InEscape { len: len + 1 }, None),
+            Err(kind) => return Err(kind.at(*at)),
         };
         self.state = state;
         *at += 1;
@@ -171,7 +181,8 @@ impl Tokenizer {
 
     #[inline(always)]
     fn in_number(&mut self, number: number::State, bytes: &[u8], at: &mut usize) -> Result<Token, Error> {
-        let (end, number) = number::scan(bytes, *at, number);
+        let (rest, number) = number::scan(&bytes[*at..], number);
+        let end = bytes.len() - rest.len();
         let piece = core::mem::replace(at, end)..end;
         if end == bytes.len() {
             self.state = State::InNumber(number);

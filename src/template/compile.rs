@@ -7,7 +7,7 @@ use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
     delta::{Delta, Index, Script, Shape, Slot},
     frame::Frame,
-    json::scan::BLOCK,
+    json::{number, scan::BLOCK},
 };
 
 impl Template {
@@ -77,8 +77,8 @@ impl Template {
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
                     cut(start + 1..end - 1, Action::UnusedString, place)
                 }
-                Shape::Any if payload[start as usize..end as usize].iter().all(u8::is_ascii_digit) => {
-                    cut(start..end, Action::AnyInteger, place)
+                Shape::Any if number::count(&payload[start as usize..]).is_some() => {
+                    cut(start..end, Action::Integer, place)
                 }
                 Shape::String => cut(start..end, Action::String, place),
                 Shape::Integer => cut(start..end, Action::Integer, place),

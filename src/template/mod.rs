@@ -13,10 +13,12 @@
 
 mod compile;
 mod pattern;
+mod preamble;
 
 use alloc::vec::Vec;
 
 use pattern::Template;
+use preamble::Preamble;
 
 use crate::{
     delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script, SlotId},
@@ -69,6 +71,7 @@ impl<'a> Match<'a> {
 pub(crate) struct Templates {
     /// The newest first.
     recent: Vec<Template>,
+    preamble: Preamble,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
     varying: u64,
     /// How many payloads to let pass before making another template.
@@ -80,7 +83,14 @@ pub(crate) struct Templates {
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self { recent: Vec::new(), varying: 0, wait: WARM_UP, fruitless: 0, last_match: NO_MATCH }
+        Self {
+            recent: Vec::new(),
+            preamble: Preamble::new(),
+            varying: 0,
+            wait: WARM_UP,
+            fruitless: 0,
+            last_match: NO_MATCH,
+        }
     }
 
     /// Matches the event at the start of `input`, framing included.
@@ -110,6 +120,12 @@ impl Templates {
         None
     }
 
+    /// How many bytes at the start of a payload need not be read.
+    #[inline]
+    pub(crate) fn preamble_in(&mut self, payload: &[u8]) -> usize {
+        self.preamble.len_in(payload)
+    }
+
     /// Says that a payload is about to be read in full. Returns whether it could become a template.
     #[inline]
     pub(crate) fn miss(&mut self) -> bool {
@@ -120,6 +136,7 @@ impl Templates {
     /// Offers the payload of `len` bytes that was just read in full, and applied.
     #[inline]
     pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) {
+        self.preamble.learn(&frame.data[..script.preamble_end]);
         if self.wait > 0 {
             self.wait -= 1;
         } else if len < MAX_TEMPLATE_BYTES && script.ending == Ending::None && is_likely_to_repeat(&script.deltas) {

@@ -6,7 +6,7 @@ use crate::{
     delta::{Delta, Slot, SlotId, is_filled},
     frame::Carrier,
     json::{
-        cursor::value_end,
+        cursor::skip_value,
         number,
         scan::{BLOCK, after_spaces, agree},
         string,
@@ -53,7 +53,6 @@ pub(super) enum Action {
     String,
     UnusedString,
     AnyString,
-    AnyInteger,
     Integer,
     Filled,
     Any,
@@ -83,21 +82,19 @@ impl Template {
             match step.action {
                 Action::Finish => break,
                 Action::Spaces => at = after_spaces(input, at)?,
-                Action::AnyString => {
-                    at = string::find_plain_end(input, at).or_else(|| string::find_any_end(input, at))?
-                }
+                Action::AnyString => at = string::find_label_end(input, at)?,
                 Action::UnusedString => {
-                    at = string::find_plain_end(input, at)
-                        .or_else(|| string::find_any_end(input, at))
-                        .filter(|&end| end > start)?;
+                    at = string::find_label_end(input, at).filter(|&end| end > start)?;
                 }
                 Action::String => {
                     at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
                     let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
                     (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
                 }
-                Action::Integer => (self.slots.get_mut(usize::from(step.slot))?.value, at) = number::count(input, at)?,
-                Action::AnyInteger => at = number::integer_end(input, at)?,
+                Action::Integer => {
+                    let (value, rest) = number::count(&input[at..])?;
+                    (self.slots.get_mut(usize::from(step.slot))?.value, at) = (value, input.len() - rest.len());
+                }
                 action => {
                     at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
                 }
@@ -130,7 +127,7 @@ fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot)
 #[inline(never)]
 fn take_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
     let first = input.get(at).copied().filter(|&first| kind_of(first) == slot.value)?;
-    let end = value_end(input, at, first, slot.depth).ok()?;
+    let end = input.len() - skip_value(&input[at..], slot.depth)?.len();
     let value = &input[at..end];
     // A line end inside it would have changed the framing.
     let has_line_end = matches!(first, b'{' | b'[') && memchr::memchr2(b'\n', b'\r', value).is_some();

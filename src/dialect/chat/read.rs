@@ -34,15 +34,18 @@ const WORDS: Words = &[
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
-        "id" => id = r.text(),
-        "model" => model = r.text(),
-        "created" => created = r.raw(),
+        "id" => id = r.text().or(id),
+        "model" => model = r.text().or(model),
+        "created" => created = r.raw().or(created),
         "object" => match &*r.word() {
             word if word == b"chat.completion.chunk" => r.recognise(),
             word if word == b"error" => r.end(Ending::Error(None)),
             _ => {}
         },
-        "choices" => r.each(choice),
+        "choices" => {
+            r.end_preamble();
+            r.each(choice);
+        },
         "usage" => usage(r),
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
