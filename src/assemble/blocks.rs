@@ -24,6 +24,7 @@ enum Subject {
 }
 
 impl Assembler {
+    #[inline(never)]
     pub(super) fn open_block(
         &mut self,
         lane: Lane,
@@ -150,6 +151,7 @@ impl Assembler {
     }
 
     /// A valid snapshot replaces the fragments, but `""` and `{}` erase nothing.
+    #[inline(never)]
     pub(super) fn apply_snapshot(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied {
         let Some(snapshot) = self.snapshot.replace(String::new()).filter(|text| !text.is_empty()) else {
             return Ok(());
@@ -173,6 +175,7 @@ impl Assembler {
     }
 
     /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
+    #[inline(never)]
     pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {
         let Some(part) = self.find(lane, index, payload).filter(|&part| !self.draft(part).is_closed) else { return };
         if !self.close_paths(part, false) {

@@ -154,7 +154,7 @@ impl Assembler {
             }
         }
         for draft in self.drafts.iter().filter(|draft| draft.lane == Lane::Call) {
-            let place = self.choices.binary_search_by_key(&draft.choice, |choice| choice.index);
+            let place = self.choice_place(draft.choice);
             let finish = place.ok().and_then(|place| self.choices[place].finish.as_mut());
             finish
                 .into_iter()

@@ -21,6 +21,7 @@ enum Split {
 }
 
 impl Assembler {
+    #[inline(never)]
     pub(super) fn entry(
         &mut self,
         index: Index,

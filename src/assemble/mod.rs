@@ -105,6 +105,9 @@ impl Assembler {
     #[inline(never)]
     pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
+        if self.records.capacity() == 0 {
+            self.records = Vec::with_capacity(16);
+        }
         for delta in deltas {
             match *delta {
                 Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,
@@ -115,8 +118,7 @@ impl Assembler {
         Ok(())
     }
 
-    /// The deltas that few events have, kept out of the hot loop.
-    #[inline(never)]
+    #[inline(always)]
     fn apply_other(&mut self, delta: &Delta, payload: &Payload<'_>) -> Applied {
         match *delta {
             Delta::Append { .. } | Delta::Count(..) => {}
@@ -165,34 +167,47 @@ impl Assembler {
         self.charge(text.len()).map(|()| text)
     }
 
+    /// The choice's place in `choices`, or where it would go.
+    #[inline(always)]
+    fn choice_place(&self, index: u32) -> Result<usize, usize> {
+        match self.choices.first() {
+            Some(first) if first.index == index => Ok(0),
+            _ => self.choices.binary_search_by_key(&index, |choice| choice.index),
+        }
+    }
+
     #[inline]
     fn choice_at(&self, index: u32) -> Option<&ChoiceDraft> {
-        self.choices.binary_search_by_key(&index, |choice| choice.index).ok().map(|place| &self.choices[place])
+        self.choice_place(index).ok().map(|place| &self.choices[place])
     }
 
     /// The current choice, which exists from its first content on.
     #[inline]
     fn choice_mut(&mut self) -> Applied<&mut ChoiceDraft> {
-        let place = match self.choices.binary_search_by_key(&self.choice, |choice| choice.index) {
-            Ok(place) => place,
-            Err(_) if self.choices.len() >= self.limits.choices => return Err(Refusal::Limit(Limit::Choices)),
-            Err(place) => {
-                self.start();
-                self.choices.reserve_exact(self.choices.len().max(1).min(self.limits.choices - self.choices.len()));
-                self.choices.insert(place, ChoiceDraft { index: self.choice, ..ChoiceDraft::default() });
-                place
-            }
-        };
+        let place = self.choice_place(self.choice).or_else(|place| self.open_choice(place))?;
         Ok(&mut self.choices[place])
+    }
+
+    #[inline(never)]
+    fn open_choice(&mut self, place: usize) -> Applied<usize> {
+        if self.choices.len() >= self.limits.choices {
+            return Err(Refusal::Limit(Limit::Choices));
+        }
+        self.start();
+        if self.choices.is_empty() {
+            self.choices = Vec::with_capacity(1);
+        }
+        self.choices.insert(place, ChoiceDraft { index: self.choice, ..ChoiceDraft::default() });
+        Ok(place)
     }
 
     fn start(&mut self) {
         if !core::mem::replace(&mut self.is_started, true) {
-            self.records.reserve(16);
             self.records.push(Record::Start { has_id: self.id.is_some(), has_model: self.model.is_some() });
         }
     }
 
+    #[inline(never)]
     fn identify(
         &mut self,
         id: Option<SlotId>,
@@ -215,6 +230,7 @@ impl Assembler {
         Ok(())
     }
 
+    #[inline(never)]
     fn finish(&mut self, word: Word, payload: &Payload<'_>) -> Applied {
         let finish = match word {
             Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
@@ -235,6 +251,7 @@ impl Assembler {
         self.usage.get_or_insert_with(|| Usage::new(self.dialect))
     }
 
+    #[inline(never)]
     fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: &Payload<'_>) -> Applied {
         let (raw, kept) = (payload.raw(json), self.usage_mut().kept_mut());
         let before = kept.as_str().len();
@@ -248,6 +265,7 @@ impl Assembler {
         self.charge(after)
     }
 
+    #[inline(never)]
     fn extra(
         &mut self,
         kind: ExtraKind,

@@ -187,6 +187,7 @@ impl Assembler {
     }
 
     /// Whole text from a server that may also have streamed it.
+    #[inline(never)]
     pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
         if self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
             return Ok(());
@@ -201,6 +202,7 @@ impl Assembler {
         self.write_with_care(part, |draft| draft.push_str(new))
     }
 
+    #[inline(never)]
     pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: &Payload<'_>) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         let raw = self.charged(payload.raw(json))?;

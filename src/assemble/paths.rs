@@ -44,6 +44,7 @@ pub(super) struct Paths {
 }
 
 impl Assembler {
+    #[inline(never)]
     pub(super) fn set_path(
         &mut self,
         path: SlotId,

@@ -33,8 +33,9 @@ impl Reader<'_, '_> {
     pub(crate) fn insert(&mut self, mark: usize, delta: Delta) {
         self.push(delta);
         let since = self.since(mark);
-        if since.len() > 1 {
-            since.rotate_right(1);
+        // Too few to be worth a call to `memmove`.
+        for place in (1..since.len()).rev() {
+            since.swap(place - 1, place);
         }
     }
 

@@ -51,12 +51,17 @@ impl<'a> Cursor<'a> {
     /// Moves past whitespace and returns the next byte. The end reads as zero, which no rule accepts.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        if let [byte @ b'!'..=0xff, ..] = self.rest {
-            return *byte;
+        match self.rest {
+            [byte @ b'!'..=0xff, ..] => *byte,
+            _ => self.peek_past_spaces(),
         }
+    }
+
+    #[inline(never)]
+    fn peek_past_spaces(&mut self) -> u8 {
         self.rest = match self.rest {
             [b' ', rest @ ..] if matches!(rest, [b'!'..=0xff, ..]) => rest,
-            rest => skip_many_spaces(rest),
+            rest => skip_spaces(rest),
         };
         self.rest.first().copied().unwrap_or(0)
     }
@@ -87,22 +92,30 @@ impl<'a> Cursor<'a> {
     /// After a value: steps to the next one in its container, or out of the container.
     #[inline(always)]
     pub(crate) fn more(&mut self, closer: u8) -> bool {
-        loop {
-            match self.rest {
-                [b',', rest @ ..] => {
-                    self.rest = rest;
-                    self.peek();
-                    return true;
-                }
-                [byte, rest @ ..] if *byte == closer => (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1)),
-                [byte, ..] if is_space(*byte) => {
-                    self.rest = skip_many_spaces(self.rest);
-                    continue;
-                }
-                _ => self.fail(),
+        match self.rest {
+            [b',', rest @ ..] if matches!(rest, [b'!'..=0xff, ..]) => {
+                self.rest = rest;
+                true
             }
-            return false;
+            [byte, rest @ ..] if *byte == closer => {
+                (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1));
+                false
+            }
+            _ => self.more_past_spaces(closer),
         }
+    }
+
+    #[inline(never)]
+    fn more_past_spaces(&mut self, closer: u8) -> bool {
+        match skip_spaces(self.rest) {
+            [b',', rest @ ..] => {
+                self.rest = skip_spaces(rest);
+                return true;
+            }
+            [byte, rest @ ..] if *byte == closer => (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1)),
+            _ => self.fail(),
+        }
+        false
     }
 
     /// The content, escapes and all, of the string whose quote was peeked.
@@ -160,11 +173,6 @@ fn skip_spaces(mut rest: &[u8]) -> &[u8] {
         rest = later;
     }
     rest
-}
-
-#[inline(never)]
-fn skip_many_spaces(rest: &[u8]) -> &[u8] {
-    skip_spaces(rest)
 }
 
 /// What follows the colon, if `rest` starts with a key that has no escapes and the colon comes at once.

@@ -55,8 +55,18 @@ pub(crate) fn scan(mut rest: &[u8], mut state: State) -> (&[u8], State) {
 /// What follows the number at the start of `rest`.
 #[inline(always)]
 pub(crate) fn skip(rest: &[u8]) -> Option<&[u8]> {
-    let (rest, state) = scan(rest, State::Start);
-    state.is_whole().then_some(rest)
+    #[inline(never)]
+    fn skip_any(number: &[u8]) -> Option<&[u8]> {
+        let (rest, state) = scan(number, State::Start);
+        state.is_whole().then_some(rest)
+    }
+    // Most numbers are digits alone.
+    let after_digits = match rest {
+        [b'0', later @ ..] => later,
+        [b'1'..=b'9', later @ ..] => skip_digits(later),
+        _ => return skip_any(rest),
+    };
+    if matches!(after_digits, [b',' | b']' | b'}', ..]) { Some(after_digits) } else { skip_any(rest) }
 }
 
 #[inline(always)]

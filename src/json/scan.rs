@@ -92,10 +92,7 @@ pub(crate) fn skip_plain(rest: &[u8]) -> &[u8] {
     if let Some(place) = first_special(block) {
         return &rest[place..];
     }
-    match later.first_chunk().and_then(first_special) {
-        Some(place) => &later[place..],
-        None => skip_many(later),
-    }
+    skip_many(later)
 }
 
 #[inline(always)]
@@ -103,7 +100,7 @@ fn first_special(block: &[u8; BLOCK]) -> Option<usize> {
     NonZeroU16::new(specials(u8x16::new(*block)).move_mask() as u16).map(|mask| mask.trailing_zeros() as usize)
 }
 
-#[inline(always)]
+#[inline(never)]
 fn skip_few(mut rest: &[u8]) -> &[u8] {
     while let [0x20..=0x21 | 0x23..=0x5b | 0x5d..=0xff, later @ ..] = rest {
         rest = later;
@@ -112,13 +109,14 @@ fn skip_few(mut rest: &[u8]) -> &[u8] {
 }
 
 #[inline(never)]
-fn skip_many(rest: &[u8]) -> &[u8] {
-    let mut rest = skip_plain_blocks(rest);
+fn skip_many(mut rest: &[u8]) -> &[u8] {
+    let mut blocks = 0;
     while let Some((block, later)) = rest.split_first_chunk() {
-        match first_special(block) {
-            Some(place) => return &rest[place..],
-            None => rest = later,
+        if let Some(place) = first_special(block) {
+            return &rest[place..];
         }
+        blocks += 1;
+        rest = if blocks == 4 { skip_plain_blocks(later) } else { later };
     }
     skip_few(rest)
 }

@@ -29,7 +29,7 @@ use crate::{
 /// Two cover a stream in which shapes alternate.
 const MAX_TEMPLATES: usize = 2;
 /// Templates are made only after this many payloads, since a short stream would not repay them.
-const WARM_UP: u8 = 2;
+const WARM_UP: u8 = 3;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
