@@ -12,7 +12,7 @@ use super::{
 use crate::{
     delta::{Closing, Head, Index, Opening, Payload, SlotId},
     json,
-    turn::{CallKind, Lane, Quirk},
+    turn::{BrokenReason, CallKind, Lane, Quirk},
 };
 
 /// What an `Open` is about.
@@ -49,9 +49,16 @@ impl Assembler {
             self.charge(size_of::<u64>())?;
             self.ids.insert(item_key(id, payload), part);
         }
-        // Only its final form may show who runs a built-in call.
         let draft = self.draft_mut(part);
-        (draft.lane, draft.is_direct) = (lane, false);
+        draft.is_direct = false;
+        if lane != Lane::Call && draft.open_call().is_some_and(|call| call.is_started) {
+            // Its final form is not for the client to run, but a call that has started must end.
+            self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
+            self.draft_mut(part).is_closed = true;
+            self.selected = Some(self.open(lane, index, payload)?);
+            return Ok(());
+        }
+        draft.lane = lane;
         if lane == Lane::Call {
             draft.call.get_or_insert_with(Box::default);
             self.state_head(part, head, payload)?;

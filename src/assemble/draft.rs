@@ -145,21 +145,19 @@ impl Draft {
         !*is_broken && tokenizer.is_closed()
     }
 
-    /// The one copy of a fragment: from the caller's chunk to here.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
-        if payload.slot(text).shape == Shape::String {
-            let content = payload.bytes(text);
-            reserve(&mut self.text, content.len());
-            unescape_into(content, &mut self.text, &mut self.surrogates);
-        } else {
-            self.push_value(text, *payload);
+        match payload.slot(text).shape {
+            Shape::String => self.push_content(payload.bytes(text)),
+            _ => self.push_str(&payload.text(text)),
         }
     }
 
-    #[inline(never)]
-    fn push_value(&mut self, value: SlotId, payload: Payload<'_>) {
-        self.push_str(&payload.text(value));
+    /// The one copy of a fragment: from the caller's chunk to here.
+    #[inline(always)]
+    pub(super) fn push_content(&mut self, content: &[u8]) {
+        reserve(&mut self.text, content.len());
+        unescape_into(content, &mut self.text, &mut self.surrogates);
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

@@ -2,7 +2,7 @@
 //!
 //! Records are read after the whole chunk is applied, so each must point at something that later deltas leave alone.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::borrow::Cow;
 
 use super::Assembler;
 use crate::{buffer::KEEP_BYTES, event::Event, json::string::lossy, turn::Lane};
@@ -52,10 +52,15 @@ impl Assembler {
     #[inline(always)]
     pub(crate) fn clear_events(&mut self) {
         self.records.clear();
-        self.payload_texts.clear();
-        if self.payload_texts.capacity() > KEEP_BYTES {
-            self.payload_texts = String::new();
+        if !self.payload_texts.is_empty() {
+            self.clear_payload_texts();
         }
+    }
+
+    #[inline(never)]
+    fn clear_payload_texts(&mut self) {
+        self.payload_texts.clear();
+        self.payload_texts.shrink_to(KEEP_BYTES);
     }
 
     #[inline(always)]

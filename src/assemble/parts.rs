@@ -89,7 +89,7 @@ impl Assembler {
     pub(super) fn append(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
         self.last_appended = self.find(lane, index, payload).filter(|&part| self.draft(part).is_direct);
         match self.last_appended {
-            Some(part) => self.append_directly(part, text, payload),
+            Some(part) => self.write(part, true, |draft| draft.push(text, payload)),
             None => self.append_with_care(lane, index, text, payload),
         }
     }
@@ -100,20 +100,15 @@ impl Assembler {
         self.last_appended
     }
 
-    /// The hot path: applies a payload that is the same lone `Append` as the one before, but for its text.
+    /// Applies a payload that is the same lone `Append` as the one before, but for the `content` of its string.
     #[inline(always)]
-    pub(crate) fn append_again(&mut self, part: u32, text: SlotId, payload: &Payload<'_>) -> Applied {
+    pub(crate) fn append_again(&mut self, part: u32, content: &[u8]) -> Applied {
         self.payload_number += 1;
-        self.append_directly(part, text, payload)
-    }
-
-    #[inline(always)]
-    fn append_directly(&mut self, part: u32, text: SlotId, payload: &Payload<'_>) -> Applied {
         self.write(
             part,
             true,
             #[inline(always)]
-            |draft| draft.push(text, payload),
+            |draft| draft.push_content(content),
         )
     }
 

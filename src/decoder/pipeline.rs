@@ -10,7 +10,7 @@ use crate::{
     frame::{Carrier, Frame, Halt, Sink},
     json::{self, node, string::lossy},
     limits::Limit,
-    template::{Match, Templates},
+    template::Templates,
     turn::Dialect,
 };
 
@@ -36,17 +36,16 @@ pub(super) struct Pipeline {
     unrecognised: Option<Box<Error>>,
     script: Script,
     templates: Templates,
+    /// The part that the last payload added a fragment to, if that was all it did and a template matched it.
+    streak: Option<u32>,
 }
 
 impl Sink for Pipeline {
     #[inline(always)]
     fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
         let mut rest = input;
-        while let Some(found) = self.templates.match_event(rest, self.assembler.limits.payload_bytes) {
-            rest = &rest[found.bytes.len()..];
-            if let Err(refusal) = apply_match(&mut self.assembler, &found, self.reports_payloads) {
-                return Err(self.refuse(refusal));
-            }
+        while let Some(len) = self.take_match(rest, None)? {
+            rest = &rest[len..];
             if rest.is_empty() {
                 break;
             }
@@ -58,12 +57,8 @@ impl Sink for Pipeline {
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
-            if let Some(found) = self.templates.match_payload(frame) {
-                let len = found.bytes.len();
-                return match apply_match(&mut self.assembler, &found, self.reports_payloads) {
-                    Ok(()) => Ok(Ok(len)),
-                    Err(refusal) => Err(self.refuse(refusal)),
-                };
+            if let Some(len) = self.take_match(frame.data, Some(frame))? {
+                return Ok(Ok(len));
             }
         }
         self.read_in_full(frame)
@@ -74,16 +69,12 @@ impl Sink for Pipeline {
     }
 }
 
+/// Whether a match of `len` bytes is all of its frame, or an event that is surely within the limit.
 #[inline(always)]
-fn apply_match(assembler: &mut Assembler, found: &Match<'_>, reports_payloads: bool) -> Result<(), Refusal> {
-    let payload = found.payload();
-    if reports_payloads {
-        assembler.record_payload(&payload.bytes[..found.payload_len()]);
-    }
-    match (found.next_fragment(), assembler.last_appended()) {
-        (Some(text), Some(part)) => assembler.append_again(part, text, &payload),
-        _ => assembler.apply(found.deltas(), &payload),
-    }
+fn can_take(len: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
+    frame.map_or(len <= max_payload, |frame| {
+        frame.is_open_ended || frame.data[len..].iter().copied().all(json::is_space)
+    })
 }
 
 impl Pipeline {
@@ -101,7 +92,44 @@ impl Pipeline {
             unrecognised: None,
             script: Script::new(),
             templates: Templates::new(),
+            streak: None,
         }
+    }
+
+    /// Takes the event at the start of `input`, or the payload of `frame`, if a template matches it.
+    #[inline(always)]
+    fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Halt> {
+        // The hot path: one more fragment for the part that got the last one.
+        if let Some(part) = self.streak {
+            let found = self.templates.match_fragment(input, frame);
+            if let Some((len, content)) =
+                found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
+            {
+                return match self.assembler.append_again(part, content) {
+                    Ok(()) => Ok(Some(len)),
+                    Err(refusal) => Err(self.refuse(refusal)),
+                };
+            }
+        }
+        if self.templates.is_empty() { Ok(None) } else { self.take_any_match(input, frame) }
+    }
+
+    #[inline(never)]
+    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Halt> {
+        self.streak = None;
+        let max_payload = self.assembler.limits.payload_bytes;
+        let found = self.templates.find(input, frame);
+        let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
+            return Ok(None);
+        };
+        if self.reports_payloads {
+            self.assembler.record_payload(&found.payload().bytes[..found.payload_len()]);
+        }
+        if let Err(refusal) = self.assembler.apply(found.deltas(), &found.payload()) {
+            return Err(self.refuse(refusal));
+        }
+        self.streak = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
+        Ok(Some(found.bytes.len()))
     }
 
     #[inline(always)]
@@ -112,13 +140,14 @@ impl Pipeline {
             frame,
             &mut self.script,
             self.templates.preamble_in(frame.data),
-            self.templates.miss(),
+            self.templates.is_learning(),
             dialect.wire().read,
         )
     }
 
     #[inline(never)]
     fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+        self.streak = None;
         let mut read = self.read_as(self.assembler.dialect, frame);
         if !self.is_recognised {
             read = self.check_dialect(frame, read)?;

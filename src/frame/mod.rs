@@ -52,6 +52,12 @@ pub(crate) trait Sink {
     /// Offers the input between two events. Returns how many bytes of whole events it took, framing included.
     fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt>;
 
+    /// `shortcut`, for callers that are not on the hot path.
+    #[inline(never)]
+    fn shortcut_out_of_line(&mut self, input: &[u8]) -> Result<usize, Halt> {
+        self.shortcut(input)
+    }
+
     /// Takes a payload and returns its length, or takes nothing and returns what is wrong with its JSON.
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt>;
 

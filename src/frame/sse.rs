@@ -56,7 +56,7 @@ impl Framer {
                     input.rest = rest;
                 }
                 if !input.rest.is_empty() {
-                    input.advance(sink.shortcut(input.rest)?);
+                    input.advance(sink.shortcut_out_of_line(input.rest)?);
                 }
             }
         }

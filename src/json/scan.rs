@@ -102,6 +102,12 @@ fn first_special(block: &[u8; BLOCK]) -> Option<usize> {
 
 #[inline(never)]
 fn skip_few(mut rest: &[u8]) -> &[u8] {
+    // Two halves that overlap make one block.
+    if let (Some(first), Some(last)) = (rest.first_chunk::<8>(), rest.last_chunk::<8>()) {
+        let block = u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << 64;
+        let place = first_special(&block.to_le_bytes()).unwrap_or(BLOCK);
+        return &rest[if place < 8 { place } else { place + rest.len() - BLOCK }..];
+    }
     while let [0x20..=0x21 | 0x23..=0x5b | 0x5d..=0xff, later @ ..] = rest {
         rest = later;
     }

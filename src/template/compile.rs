@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
-    delta::{Delta, Index, Script, Shape, Slot},
+    delta::{Delta, Index, Script, Shape, Slot, SlotId},
     frame::Frame,
     json::{number, scan::BLOCK},
 };
@@ -14,7 +14,7 @@ impl Template {
     pub(super) fn has_shape_of(&self, frame: &Frame<'_>, script: &Script) -> bool {
         self.slots.len() == script.slots.len()
             && self.carrier.is_none() == frame.envelope.is_some()
-            && self.deltas == repeated(&script.deltas)
+            && self.deltas.iter().eq(repeated(&script.deltas))
     }
 
     /// The kinds of the slots that are literal here, and hold something else in `payload`.
@@ -38,7 +38,9 @@ impl Template {
         if framed.is_none() {
             frame.name.clone_into(&mut self.name);
         }
-        repeated(&script.deltas).clone_into(&mut self.deltas);
+        self.deltas.clear();
+        self.deltas.reserve_exact(script.deltas.len());
+        self.deltas.extend(repeated(&script.deltas));
         self.slots.clear();
         self.slots.reserve_exact(script.slots.len());
         self.slots.extend_from_slice(&script.slots);
@@ -47,19 +49,27 @@ impl Template {
         }
         self.find_holes(payload, varying);
         self.find_runs();
-        let is_hole = |slot: usize| {
-            self.steps.iter().any(|step| step.action == Action::Integer && usize::from(step.slot) == slot)
+        let is_hole = |index: SlotId| {
+            self.steps.iter().any(|step| step.action == Action::Integer && usize::from(step.slot) == index.place())
         };
-        self.lone_fragment = match self.deltas[..] {
-            [Delta::Append { index: Index::Wire(index), .. }] if is_hole(index.place()) => None,
-            [Delta::Append { index: Index::Wire(_) | Index::Fixed(_), text, .. }] => Some(text),
-            _ => None,
+        let is_only_string = |text: SlotId| {
+            self.steps
+                .iter()
+                .filter(|step| step.action == Action::String)
+                .map(|step| usize::from(step.slot))
+                .eq([text.place()])
+        };
+        self.is_lone_fragment = match self.deltas[..] {
+            [Delta::Append { index: Index::Wire(index), .. }] if is_hole(index) => false,
+            [Delta::Append { text, .. }] => is_only_string(text),
+            _ => false,
         };
     }
 
     /// Leaves a step for each hole, with the range of the payload that the hole takes.
     fn find_holes(&mut self, payload: &[u8], varying: u64) {
         self.steps.clear();
+        self.steps.reserve(4);
         let mut cut = |range: Range<u32>, action, slot: usize| {
             let (start, len, slot) = (range.start as u16, range.len() as u16, slot as u16);
             self.steps.push(Step { tail: [0; BLOCK], places: 0, start, len, action, slot });
@@ -77,7 +87,7 @@ impl Template {
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
                     cut(start + 1..end - 1, Action::UnusedString, place)
                 }
-                Shape::Any if number::count(&payload[start as usize..]).is_some() => {
+                Shape::Any | Shape::Filled if !is_needed && number::count(&payload[start as usize..]).is_some() => {
                     cut(start..end, Action::Integer, place)
                 }
                 Shape::String => cut(start..end, Action::String, place),
@@ -115,9 +125,14 @@ impl Template {
     }
 }
 
-/// The deltas that are worth repeating. The first identity has done all that one can.
-fn repeated(deltas: &[Delta]) -> &[Delta] {
-    if let [Delta::Identity { .. }, rest @ ..] = deltas { rest } else { deltas }
+/// The deltas that are worth repeating. An identity, or a touch in choice 0, has done all that it can.
+fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
+    let has_choices = deltas.iter().any(|delta| matches!(delta, Delta::Choice(_)));
+    deltas.iter().filter(move |delta| match delta {
+        Delta::Identity { .. } => false,
+        Delta::Touch { .. } => has_choices,
+        _ => true,
+    })
 }
 
 /// One of 64 bits, chosen by the end of the key before `slot`. It lets a new shape inherit what an old one showed.

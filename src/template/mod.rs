@@ -21,9 +21,8 @@ use pattern::Template;
 use preamble::Preamble;
 
 use crate::{
-    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script, SlotId},
+    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script},
     frame::Frame,
-    json::is_space,
 };
 
 /// Two cover a stream in which shapes alternate.
@@ -33,15 +32,12 @@ const WARM_UP: u8 = 3;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
-const NO_MATCH: u8 = u8::MAX;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
     template: &'a Template,
     /// The whole match, framing included.
     pub(crate) bytes: &'a [u8],
-    /// Whether the payload before it matched the same template.
-    is_repeat: bool,
 }
 
 impl<'a> Match<'a> {
@@ -60,16 +56,16 @@ impl<'a> Match<'a> {
         self.bytes.len() - usize::from(self.template.before) - usize::from(self.template.after)
     }
 
-    /// The fragment, if the payload only appends one, and to the same part as the payload before it.
+    /// Whether the next event can be tried with [`Templates::match_fragment`].
     #[inline(always)]
-    pub(crate) fn next_fragment(&self) -> Option<SlotId> {
-        self.template.lone_fragment.filter(|_| self.is_repeat)
+    pub(crate) fn is_lone_fragment(&self) -> bool {
+        self.template.is_lone_fragment
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct Templates {
-    /// The newest first.
+    /// The one that last matched or was made comes first.
     recent: Vec<Template>,
     preamble: Preamble,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
@@ -77,47 +73,40 @@ pub(crate) struct Templates {
     /// How many payloads to let pass before making another template.
     wait: u8,
     fruitless: u8,
-    /// The place of the template that the last payload matched, if any did.
-    last_match: u8,
 }
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self {
-            recent: Vec::new(),
-            preamble: Preamble::new(),
-            varying: 0,
-            wait: WARM_UP,
-            fruitless: 0,
-            last_match: NO_MATCH,
+        Self { recent: Vec::new(), preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.recent.is_empty()
+    }
+
+    /// After a match that was a lone fragment: the length of the next such event or payload, and the content of its
+    /// string. With `frame`, `input` is that frame's data.
+    #[inline(always)]
+    pub(crate) fn match_fragment<'a>(
+        &mut self,
+        input: &'a [u8],
+        frame: Option<&Frame<'_>>,
+    ) -> Option<(usize, &'a [u8])> {
+        self.recent.first_mut().filter(|template| template.fits(frame))?.matches::<false>(input)
+    }
+
+    /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
+    #[inline(always)]
+    pub(crate) fn find<'a>(&'a mut self, input: &'a [u8], frame: Option<&Frame<'_>>) -> Option<Match<'a>> {
+        let mut candidates = self.recent.iter_mut().enumerate().filter(|(_, template)| template.fits(frame));
+        let (place, len) =
+            candidates.find_map(|(place, template)| Some((place, template.matches::<true>(input)?.0)))?;
+        if place > 0 {
+            self.recent.swap(0, place);
         }
-    }
-
-    /// Matches the event at the start of `input`, framing included.
-    #[inline(always)]
-    pub(crate) fn match_event<'a>(&'a mut self, input: &'a [u8], max_payload: usize) -> Option<Match<'a>> {
-        self.find(input, |template| template.carrier.is_none())
-            .filter(|found| found.bytes.len() <= max_payload || found.payload_len() <= max_payload)
-    }
-
-    /// Matches a payload that has been framed.
-    #[inline(always)]
-    pub(crate) fn match_payload<'a>(&'a mut self, frame: &Frame<'a>) -> Option<Match<'a>> {
-        let fits = |template: &Template| template.carrier == Some(frame.carrier) && template.name.iter().eq(frame.name);
-        let found = self.find(frame.data, fits)?;
-        (frame.is_open_ended || frame.data[found.bytes.len()..].iter().copied().all(is_space)).then_some(found)
-    }
-
-    #[inline(always)]
-    fn find<'a>(&'a mut self, input: &'a [u8], fits: impl Fn(&Template) -> bool) -> Option<Match<'a>> {
-        for (place, template) in (0..).zip(&mut self.recent) {
-            if let Some(len) = if fits(template) { template.matches(input) } else { None } {
-                let is_repeat = core::mem::replace(&mut self.last_match, place) == place;
-                self.fruitless = 0;
-                return Some(Match { template, bytes: input.get(..len)?, is_repeat });
-            }
-        }
-        None
+        self.fruitless = 0;
+        Some(Match { template: self.recent.first()?, bytes: input.get(..len)? })
     }
 
     /// How many bytes at the start of a payload need not be read.
@@ -126,10 +115,9 @@ impl Templates {
         self.preamble.len_in(payload)
     }
 
-    /// Says that a payload is about to be read in full. Returns whether it could become a template.
+    /// Whether the next payload could become a template.
     #[inline]
-    pub(crate) fn miss(&mut self) -> bool {
-        self.last_match = NO_MATCH;
+    pub(crate) fn is_learning(&self) -> bool {
         self.wait == 0
     }
 

@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 
 use crate::{
-    delta::{Delta, Slot, SlotId, is_filled},
-    frame::Carrier,
+    delta::{Delta, Slot, is_filled},
+    frame::{Carrier, Frame},
     json::{
         cursor::skip_value,
         number,
@@ -24,8 +24,8 @@ pub(super) struct Template {
     pub(super) carrier: Option<Carrier>,
     pub(super) name: Vec<u8>,
     pub(super) has_padding: bool,
-    /// The slot of its fragment, if all that it does is append that to a part that no hole chooses.
-    pub(super) lone_fragment: Option<SlotId>,
+    /// Whether all that it does is append its one string to a part that no hole chooses.
+    pub(super) is_lone_fragment: bool,
     pub(super) steps: Vec<Step>,
     pub(super) deltas: Vec<Delta>,
     /// Holes and spans are as of the last match, the rest as of the full read.
@@ -61,10 +61,20 @@ pub(super) enum Action {
 }
 
 impl Template {
-    /// The length of the match at the start of `input`.
+    /// Whether it is for whole events or, given a `frame`, for payloads that came as that one did.
     #[inline(always)]
-    pub(super) fn matches(&mut self, input: &[u8]) -> Option<usize> {
-        let mut at = 0;
+    pub(super) fn fits(&self, frame: Option<&Frame<'_>>) -> bool {
+        self.carrier == frame.map(|frame| frame.carrier)
+            && frame.is_none_or(|frame| {
+                self.name.len() == frame.name.len() && (self.name.is_empty() || self.name == frame.name)
+            })
+    }
+
+    /// The length of the match at the start of `input`, and the last string that a delta needs. That is all that a
+    /// lone fragment needs, so it may do without filling the slots.
+    #[inline(always)]
+    pub(super) fn matches<'a, const FILLS_SLOTS: bool>(&mut self, input: &'a [u8]) -> Option<(usize, &'a [u8])> {
+        let (mut at, mut string) = (0, 0..0);
         for step in &self.steps {
             let run_start = at;
             at += usize::from(step.len);
@@ -88,8 +98,11 @@ impl Template {
                 }
                 Action::String => {
                     at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
-                    let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
-                    (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
+                    string = start..at;
+                    if FILLS_SLOTS {
+                        let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
+                        (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
+                    }
                 }
                 Action::Integer => {
                     let (value, rest) = number::count(&input[at..])?;
@@ -100,7 +113,7 @@ impl Template {
                 }
             }
         }
-        Some(at)
+        Some((at, if FILLS_SLOTS { &[] } else { input.get(string)? }))
     }
 }
 

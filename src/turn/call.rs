@@ -199,6 +199,8 @@ pub enum BrokenReason {
     TooDeep,
     /// No name ever arrived.
     NoName,
+    /// It began as a call, and the provider then said that it was something else.
+    Withdrawn,
 }
 
 impl fmt::Display for BrokenReason {
@@ -210,6 +212,7 @@ impl fmt::Display for BrokenReason {
             Self::Ambiguous => "its arguments hold several different JSON objects",
             Self::TooDeep => "its arguments are nested too deeply",
             Self::NoName => "it names no tool",
+            Self::Withdrawn => "the provider withdrew it",
         })
     }
 }
