@@ -170,10 +170,14 @@ impl Assembler {
             return Ok(());
         }
         match snapshot.strip_prefix(draft.current()) {
-            Some(rest) if draft.current().is_empty() || !is_json || json::validate(draft.current()).is_err() => {
+            Some(_) if draft.text.is_empty() && draft.corrected.is_none() => {
+                self.write_with_care(part, |draft| draft.push_owned(snapshot))
+            }
+            Some(rest) if !is_json || json::validate(draft.current()).is_err() => {
                 self.write_with_care(part, |draft| draft.push_str(rest))
             }
-            _ if is_json && !is_empty_object(draft.current()) && json::validate(&snapshot).is_err() => Ok(()),
+            // A placeholder is no better than broken text: it could run as a call with no arguments.
+            _ if is_json && !is_placeholder(draft.current()) && json::validate(&snapshot).is_err() => Ok(()),
             _ => {
                 self.quirks.insert(Quirk::FragmentsReplaced);
                 self.set_correction(part, snapshot)
@@ -202,4 +206,9 @@ impl Assembler {
             reading => self.end_call(part, reading),
         }
     }
+}
+
+/// It looks only at short text, since any number of snapshots may ask.
+fn is_placeholder(text: &str) -> bool {
+    text.len() <= 16 && (is_empty_object(text) || matches!(text.trim_ascii(), "" | "null"))
 }

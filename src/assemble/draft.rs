@@ -166,6 +166,11 @@ impl Draft {
         self.text.push_str(text);
     }
 
+    /// As `push_str` on an empty text, without the copy.
+    pub(super) fn push_owned(&mut self, text: String) {
+        (self.text, self.surrogates) = (text, Surrogates::default());
+    }
+
     pub(super) fn into_part(self, number: u32) -> Part {
         let Self { lane, wire_index, text, corrected, kept, is_closed, call, .. } = self;
         let call = call.and_then(|call| call.verdict);

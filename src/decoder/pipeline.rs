@@ -21,6 +21,15 @@ pub(super) enum State {
     Failed(Error),
 }
 
+/// The state has the error.
+struct Failed;
+
+impl From<Failed> for Halt {
+    fn from(Failed: Failed) -> Self {
+        Self::Sink
+    }
+}
+
 pub(super) struct Pipeline {
     pub(super) state: State,
     pub(super) assembler: Assembler,
@@ -44,7 +53,7 @@ impl Sink for Pipeline {
     #[inline(always)]
     fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
         let mut rest = input;
-        while let Some(len) = self.take_match(rest, None)? {
+        while let len @ 1.. = self.take_match(rest, None)? {
             rest = &rest[len..];
             if rest.is_empty() {
                 break;
@@ -57,7 +66,7 @@ impl Sink for Pipeline {
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
-            if let Some(len) = self.take_match(frame.data, Some(frame))? {
+            if let len @ 1.. = self.take_match(frame.data, Some(frame))? {
                 return Ok(Ok(len));
             }
         }
@@ -97,8 +106,9 @@ impl Pipeline {
     }
 
     /// Takes the event at the start of `input`, or the payload of `frame`, if a template matches it.
+    /// Returns its length, or else zero.
     #[inline(always)]
-    fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Halt> {
+    fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
         // The hot path: one more fragment for the part that got the last one.
         if let Some(part) = self.streak {
             let found = self.templates.match_fragment(input, frame);
@@ -106,21 +116,21 @@ impl Pipeline {
                 found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
             {
                 return match self.assembler.append_again(part, content) {
-                    Ok(()) => Ok(Some(len)),
+                    Ok(()) => Ok(len),
                     Err(refusal) => Err(self.refuse(refusal)),
                 };
             }
         }
-        if self.templates.is_empty() { Ok(None) } else { self.take_any_match(input, frame) }
+        if self.templates.is_empty() { Ok(0) } else { self.take_any_match(input, frame) }
     }
 
     #[inline(never)]
-    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Halt> {
+    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
         self.streak = None;
         let max_payload = self.assembler.limits.payload_bytes;
         let found = self.templates.find(input, frame);
         let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
-            return Ok(None);
+            return Ok(0);
         };
         if self.reports_payloads {
             self.assembler.record_payload(&found.payload().bytes[..found.payload_len()]);
@@ -129,7 +139,7 @@ impl Pipeline {
             return Err(self.refuse(refusal));
         }
         self.streak = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
-        Ok(Some(found.bytes.len()))
+        Ok(found.bytes.len())
     }
 
     #[inline(always)]
@@ -154,14 +164,14 @@ impl Pipeline {
         }
         let Ok(len) = read else { return Ok(read) };
         if self.script.overflowed {
-            return Err(self.refuse(Refusal::Limit(Limit::Parts)));
+            return Err(self.refuse(Refusal::Limit(Limit::Parts)).into());
         }
         let payload = Payload { bytes: frame.data, slots: &self.script.slots };
         if self.reports_payloads {
             self.assembler.record_payload(&frame.data[..len]);
         }
         if let Err(refusal) = self.assembler.apply(&self.script.deltas, &payload) {
-            return Err(self.refuse(refusal));
+            return Err(self.refuse(refusal).into());
         }
         if self.script.ending != Ending::None || frame.name == b"error" {
             self.follow_ending(frame, len)?;
@@ -194,14 +204,14 @@ impl Pipeline {
             }
             Some(other) if !is_error => {
                 let cause = format!("this looks like the {other} dialect, not {dialect}");
-                return Err(self.fail(Error::foreign(cause, body, Some(other))));
+                return Err(self.fail(Error::foreign(cause, body, Some(other))).into());
             }
             _ => {}
         }
         let text = lossy(body);
         let explains = || ["message", "detail"].iter().any(|key| node::member(&text, key).is_some());
         if !is_error && frame.carrier == Carrier::Body {
-            return Err(self.fail(Error::from_provider(&text, None, None)));
+            return Err(self.fail(Error::from_provider(&text, None, None)).into());
         } else if self.unrecognised.is_none() {
             self.unrecognised = Some(Box::new(match frame.carrier == Carrier::Host || explains() {
                 true => Error::from_provider(&text, None, None),
@@ -234,11 +244,11 @@ impl Pipeline {
         let payload = Payload { bytes: frame.data, slots: &self.script.slots };
         let description = description.map(|slot| payload.raw(slot));
         let error = Error::from_provider(&lossy(&frame.data[..len]), description.as_deref(), None);
-        Err(self.fail(error))
+        Err(self.fail(error).into())
     }
 
     #[cold]
-    fn refuse(&mut self, refusal: Refusal) -> Halt {
+    fn refuse(&mut self, refusal: Refusal) -> Failed {
         self.fail(match refusal {
             Refusal::Limit(limit) => Error::limit(limit, &self.assembler.limits),
             Refusal::ChoiceIndex => Error::foreign("a choice's index is negative or huge".into(), b"", None),
@@ -246,10 +256,10 @@ impl Pipeline {
     }
 
     #[cold]
-    fn fail(&mut self, error: Error) -> Halt {
+    fn fail(&mut self, error: Error) -> Failed {
         self.assembler.abort();
         self.state = State::Failed(error);
-        Halt::Sink
+        Failed
     }
 
     /// Ends the stream, one way or the other.

@@ -425,7 +425,7 @@ fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
     let mut more = ahead.peek() == b'{' && ahead.enter(b'}');
     while more {
         let key = ahead.key();
-        if key == b"type" || (key.contains(&b'\\') && unescape(key) == "type") {
+        if key == b"type" || (key.len() > "type".len() && key.contains(&b'\\') && unescape(key) == "type") {
             return read_word(&mut ahead);
         }
         ahead.skip_any_depth();

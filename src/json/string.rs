@@ -141,19 +141,19 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
     if content.len() <= BLOCK && !surrogates.is_waiting() {
-        loop {
-            let [byte, rest @ ..] = content else { return };
-            if byte.is_ascii() && *byte != b'\\' {
-                out.push(char::from(*byte));
-                content = rest;
-            } else if let (b'\\', [letter, rest @ ..]) = (byte, rest) {
-                let meaning @ 1..0x80 = SHORT_ESCAPES[usize::from(*letter)] else { break };
-                out.push(char::from(meaning));
-                content = rest;
-            } else {
-                break;
+        let mut bytes = content.iter();
+        let taken = loop {
+            let Some(&byte) = bytes.next() else { return };
+            let meaning = match byte {
+                b'\\' => bytes.next().map_or(0, |&letter| SHORT_ESCAPES[usize::from(letter)]),
+                _ => byte,
+            };
+            if !(1..0x80).contains(&meaning) {
+                break if byte == b'\\' { 2 } else { 1 };
             }
-        }
+            out.push(char::from(meaning));
+        };
+        content = &content[content.len().saturating_sub(bytes.len() + taken)..];
     }
     unescape_any(content, out, surrogates);
 }

@@ -88,6 +88,9 @@ fn choice(r: &mut Reader, position: i32) {
         Some(json) => r.end(Ending::Error(Some(json))),
         None => {}
     }
+    if has_delta || message_marks.is_some() {
+        r.release(text);
+    }
     match message_marks {
         // The legacy completions API. Beside a delta, `text` only repeats it.
         None if !has_delta => {
