@@ -183,15 +183,18 @@ impl ProviderError {
 
     fn read(body: &str, error: Option<&str>, kind: Option<String>) -> Self {
         let holders: Vec<_> = error.or_else(|| node::member(body, "error")).into_iter().chain([body]).collect();
-        let find = |keys: &[&str]| {
+        let find_in = |holders: &[&str], keys: &[&str]| {
             let values = holders.iter().flat_map(|holder| keys.iter().filter_map(|key| node::member(holder, key)));
             values.map(plain).find(|value| !value.is_empty() && value != "error")
         };
+        let find = |keys: &[&str]| find_in(&holders, keys);
+        // The `type` of an event that holds an error is not the error's.
+        let kind = kind.or_else(|| find_in(&holders[..1], &["type", "status"]));
         let message = node::text(holders[0])
             .map(String::from)
             .or_else(|| find(&["message", "Message", "detail", "msg"]))
             .unwrap_or_else(|| excerpt(body.trim().as_bytes()));
-        Self { message, code: find(&["code"]), kind: kind.or_else(|| find(&["type", "status"])), body: body.into() }
+        Self { message, code: find(&["code"]), kind, body: body.into() }
     }
 }
 

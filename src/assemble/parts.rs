@@ -136,8 +136,10 @@ impl Assembler {
     /// Lets `push` add one fragment to a part in any state.
     pub(super) fn write_with_care(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
         let draft = self.draft(part);
-        if draft.lane == Lane::Call && (draft.is_closed || draft.open_call().is_none()) {
-            return self.late_fragment(part, push);
+        // A call that was empty when it closed has no verdict yet, and takes its arguments late.
+        if draft.lane == Lane::Call && draft.open_call().is_none() {
+            self.quirks.insert(Quirk::FragmentAfterEnd);
+            return Ok(());
         }
         let is_reported = draft.lane != Lane::Other && draft.call.as_ref().is_none_or(|call| call.is_started);
         let start = draft.text.len();
@@ -147,18 +149,6 @@ impl Assembler {
         corrected.push_str(&text[start..]);
         let added = text.len() - start;
         self.charge(added)
-    }
-
-    /// A closed call that is still empty takes its arguments late. One that has its verdict takes nothing.
-    fn late_fragment(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
-        let draft = self.draft_mut(part);
-        if draft.open_call().is_none() {
-            self.quirks.insert(Quirk::FragmentAfterEnd);
-            return Ok(());
-        }
-        draft.is_closed = false;
-        let is_reported = draft.open_call().is_some_and(|call| call.is_started);
-        self.write(part, is_reported, push)
     }
 
     #[inline(always)]

@@ -38,7 +38,7 @@ pub(crate) fn scan(mut rest: &[u8], mut state: State) -> (&[u8], State) {
         (rest, state) = (later, Point);
     }
     if let (Point | Fraction, [b'0'..=b'9', later @ ..]) = (state, rest) {
-        (rest, state) = (skip_digits(later), Fraction);
+        (rest, state) = (skip_many_digits(later), Fraction);
     }
     if let (Zero | Integer | Fraction, [b'e' | b'E', later @ ..]) = (state, rest) {
         (rest, state) = (later, E);
@@ -71,6 +71,15 @@ pub(crate) fn skip(rest: &[u8]) -> Option<&[u8]> {
 
 #[inline(always)]
 fn skip_digits(mut rest: &[u8]) -> &[u8] {
+    while let [b'0'..=b'9', later @ ..] = rest {
+        rest = later;
+    }
+    rest
+}
+
+/// For a fraction, which often has 16 digits.
+#[inline(always)]
+fn skip_many_digits(mut rest: &[u8]) -> &[u8] {
     const ONES: u64 = u64::MAX / 255;
     while let Some((word, later)) = rest.split_first_chunk() {
         // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
@@ -80,10 +89,7 @@ fn skip_digits(mut rest: &[u8]) -> &[u8] {
             others => return &rest[others.trailing_zeros() as usize / 8..],
         }
     }
-    while let [b'0'..=b'9', later @ ..] = rest {
-        rest = later;
-    }
-    rest
+    skip_digits(rest)
 }
 
 /// The value of the plain count at the start of `text`, if that is what stands there, and what follows it.
