@@ -8,7 +8,7 @@ pub(crate) const KEEP_BYTES: usize = 16 * 1024;
 /// The capacity for `needed` bytes. Small buffers grow in big steps for speed; big ones in small steps for memory.
 fn capacity_for(needed: usize, capacity: usize) -> usize {
     const LARGE: usize = 1 << 20;
-    needed.max(if capacity < LARGE { (capacity * 2).max(256) } else { capacity + capacity / 4 })
+    needed.max(if capacity < LARGE { (capacity * 2).max(128) } else { capacity + capacity / 4 })
 }
 
 #[inline]

@@ -212,13 +212,14 @@ impl fmt::Display for ProviderError {
 
 impl core::error::Error for ProviderError {}
 
-/// Displays text from a stream so that it cannot drive a terminal or forge a log line.
+/// Displays text from a stream so that it cannot drive a terminal, or forge or reorder a log line.
 pub(crate) struct Inert<'a>(pub(crate) &'a str);
 
 impl fmt::Display for Inert<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         self.0
             .chars()
-            .try_for_each(|c| if c.is_control() { c.escape_default().fmt(f) } else { fmt::Write::write_char(f, c) })
+            .try_for_each(|c| if is_active(c) { c.escape_default().fmt(f) } else { fmt::Write::write_char(f, c) })
     }
 }

@@ -49,16 +49,12 @@ impl Assembler {
             self.charge(size_of::<u64>())?;
             self.ids.insert(item_key(id, payload), part);
         }
-        let draft = self.draft_mut(part);
-        draft.is_direct = false;
-        if lane != Lane::Call && draft.open_call().is_some_and(|call| call.is_started) {
+        if lane != Lane::Call && self.draft(part).open_call().is_some_and(|call| call.is_started) {
             // Its final form is not for the client to run, but a call that has started must end.
             self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
-            self.draft_mut(part).is_closed = true;
-            self.selected = Some(self.open(lane, index, payload)?);
-            return Ok(());
         }
-        draft.lane = lane;
+        let draft = self.draft_mut(part);
+        (draft.lane, draft.is_direct) = (lane, false);
         if lane == Lane::Call {
             draft.call.get_or_insert_with(Box::default);
             self.state_head(part, head, payload)?;

@@ -173,7 +173,7 @@ impl Draft {
 
     pub(super) fn into_part(self, number: u32) -> Part {
         let Self { lane, wire_index, text, corrected, kept, is_closed, call, .. } = self;
-        let call = call.and_then(|call| call.verdict);
+        let call = call.and_then(|call| call.verdict).filter(|_| lane == Lane::Call);
         Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed }
     }
 }

@@ -137,7 +137,7 @@ impl Assembler {
     pub(super) fn write_with_care(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
         let draft = self.draft(part);
         // A call that was empty when it closed has no verdict yet, and takes its arguments late.
-        if draft.lane == Lane::Call && draft.open_call().is_none() {
+        if draft.call.as_ref().is_some_and(|call| call.verdict.is_some()) {
             self.quirks.insert(Quirk::FragmentAfterEnd);
             return Ok(());
         }

@@ -102,8 +102,8 @@ impl Reader<'_, '_> {
     /// A finish reason, looked up in the dialect's `words`.
     #[inline]
     pub(crate) fn finish_word(&mut self, words: Words) -> Option<Word> {
-        let Some(id) = self.text() else { return None };
-        let Some(slot) = self.script.slots.get_mut(id.place()) else { return None };
+        let id = self.text()?;
+        let slot = self.script.slots.get_mut(id.place())?;
         let written = &self.cursor.bytes[slot.start as usize..slot.end as usize];
         let known = words.iter().find(|(known, _)| known.as_bytes() == written);
         // The word was decided on, so it must stay as it is.

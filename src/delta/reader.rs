@@ -404,7 +404,7 @@ pub(super) fn push_bounded<T>(list: &mut Vec<T>, entry: T, max: usize, overflowe
     #[cold]
     fn make_room<T>(list: &mut Vec<T>, max: usize, overflowed: &mut bool) {
         if list.len() < max {
-            list.reserve_exact(list.len().max(480 / size_of::<T>()).min(max - list.len()));
+            list.reserve_exact(list.len().max(384 / size_of::<T>()).min(max - list.len()));
         } else {
             list.clear();
             *overflowed = true;

@@ -80,8 +80,8 @@ impl Framer {
         let data = &input.rest[..input.rest.len().min(input.max_payload)];
         match sink.payload(&self.frame(data, Some((input.rest, 0))))? {
             Ok(len) => input.advance(len),
-            Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => self.continue_object(input, sink)?,
-            Err(fault) => return Err(Halt::bad_json(fault, data, input.offset())),
+            // Even a fault may be due to what has not arrived, such as a `type` that makes deep JSON an argument.
+            Err(_) => self.continue_object(input, sink)?,
         }
         Ok(())
     }

@@ -144,9 +144,16 @@ impl<'a> Cursor<'a> {
     /// Steps over one value, however deep.
     pub(crate) fn skip_any_depth(&mut self) {
         self.peek();
-        let (rest, mut end) = (self.rest, 0);
-        let by_tokenizer = || (Tokenizer::default().scan(rest, &mut end) == Ok(true)).then(|| &rest[end..]);
-        self.go_to(skip_value(rest, self.depth).or_else(by_tokenizer));
+        let mut end = 0;
+        match skip_value(self.rest, self.depth) {
+            Some(rest) => self.rest = rest,
+            None if Tokenizer::default().scan(self.rest, &mut end) == Ok(true) => self.rest = &self.rest[end..],
+            None => {
+                // The fault is not its depth, so the failure counts from past all of it.
+                self.rest = &[];
+                self.fail();
+            }
+        }
     }
 }
 

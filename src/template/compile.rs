@@ -10,7 +10,18 @@ use crate::{
     json::{number, scan::BLOCK},
 };
 
+/// Enough of a shape to tell whether it has come back: its first delta, how many slots it has, and if it is framed.
+pub(super) type Outline = (Option<Delta>, usize, bool);
+
+pub(super) fn outline(deltas: &[Delta], slots: usize, is_framed: bool) -> Outline {
+    (repeated(deltas).next().copied(), slots, is_framed)
+}
+
 impl Template {
+    pub(super) fn outline(&self) -> Outline {
+        outline(&self.deltas, self.slots.len(), self.carrier.is_none())
+    }
+
     pub(super) fn has_shape_of(&self, frame: &Frame<'_>, script: &Script) -> bool {
         self.slots.len() == script.slots.len()
             && self.carrier.is_none() == frame.envelope.is_some()
@@ -39,7 +50,7 @@ impl Template {
             frame.name.clone_into(&mut self.name);
         }
         self.deltas.clear();
-        self.deltas.reserve_exact(script.deltas.len());
+        self.deltas.reserve_exact(repeated(&script.deltas).count());
         self.deltas.extend(repeated(&script.deltas));
         self.slots.clear();
         self.slots.reserve_exact(script.slots.len());

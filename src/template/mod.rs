@@ -17,6 +17,7 @@ mod preamble;
 
 use alloc::vec::Vec;
 
+use compile::{Outline, outline};
 use pattern::Template;
 use preamble::Preamble;
 
@@ -67,6 +68,8 @@ impl<'a> Match<'a> {
 pub(crate) struct Templates {
     /// The one that last matched or was made comes first.
     recent: Vec<Template>,
+    /// The outline of the template that was last replaced by one of another shape.
+    replaced: Option<Outline>,
     preamble: Preamble,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
     varying: u64,
@@ -77,7 +80,7 @@ pub(crate) struct Templates {
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self { recent: Vec::new(), preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+        Self { recent: Vec::new(), replaced: None, preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
     }
 
     #[inline(always)]
@@ -144,9 +147,14 @@ impl Templates {
         let twin = self.recent.iter().position(|template| template.has_shape_of(frame, script));
         if let Some(twin) = twin {
             self.varying |= self.recent[twin].differences(payload, &script.slots);
-        } else if self.recent.len() < MAX_TEMPLATES {
-            self.recent.reserve_exact(MAX_TEMPLATES - self.recent.len());
-            self.recent.push(Template::default());
+        } else {
+            // Mostly one shape follows another for good. A second template is worth its memory only if one returns.
+            let is_back = self.replaced == Some(outline(&script.deltas, script.slots.len(), frame.envelope.is_some()));
+            if self.recent.is_empty() || (is_back && self.recent.len() < MAX_TEMPLATES) {
+                self.recent.reserve_exact(1);
+                self.recent.push(Template::default());
+            }
+            self.replaced = self.recent.last().map(Template::outline);
         }
         let place = twin.unwrap_or(self.recent.len() - 1);
         self.recent.swap(0, place);

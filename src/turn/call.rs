@@ -199,7 +199,8 @@ pub enum BrokenReason {
     TooDeep,
     /// No name ever arrived.
     NoName,
-    /// It began as a call, and the provider then said that it was something else.
+    /// It began as a call, and the provider then said that it was something else, such as a tool that it ran
+    /// itself. Only the end event has such a call: the turn does not, and it needs no reply.
     Withdrawn,
 }
 

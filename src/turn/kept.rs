@@ -2,7 +2,10 @@
 
 use alloc::{borrow::Cow, boxed::Box, string::String};
 
-use crate::json::node::{self, Node, Object};
+use crate::{
+    buffer::reserve,
+    json::node::{self, Node, Object},
+};
 
 /// Empty, or a JSON object. Members are only ever appended, so a key may repeat: merging waits until someone reads.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +27,7 @@ impl Kept {
     #[inline]
     pub(crate) fn replace(&mut self, object: &str) {
         self.json.clear();
-        self.json.push_str(object);
+        self.json.push_str(if inside(object).trim_ascii_start().is_empty() { "{}" } else { object });
         self.may_repeat = false;
     }
 
@@ -37,12 +40,12 @@ impl Kept {
         }
         self.may_repeat = !earlier.is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
-        self.json.reserve(members.len() + 2);
+        reserve(&mut self.json, members.len() + 2);
         self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
     }
 
     pub(crate) fn add_all(&mut self, object: &str) {
-        self.add(inside(object));
+        self.add(inside(object).trim_ascii());
     }
 
     /// The object, with the last value of each key.
@@ -63,5 +66,5 @@ impl Kept {
 }
 
 fn inside(object: &str) -> &str {
-    object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default().trim_ascii()
+    object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default()
 }
