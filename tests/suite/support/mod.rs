@@ -1,0 +1,6 @@
+//! What the tests share.
+
+pub mod case;
+pub mod run;
+pub mod trace;
+pub mod wire;
