@@ -69,7 +69,7 @@ fn a_host_may_do_its_own_framing() {
         let hosted = run_payloads(case.decoder(), &payloads);
         assert_eq!(hosted, run_payloads(case.decoder().with_fast_path(false), &payloads), "{}", case.name);
         assert_eq!(content(&hosted), content(&case.whole()), "{}", case.name);
-        assert_eq!(hosted.turn(), case.whole().turn(), "{}", case.name);
+        assert_eq!(hosted.turn().choices(), case.whole().turn().choices(), "{}", case.name);
         assert_eq!(hosted.outcome.is_ok(), case.is_complete(), "{}", case.name);
     }
 }

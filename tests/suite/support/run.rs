@@ -132,3 +132,13 @@ fn check_calls(run: &Run) {
     ids.sort_unstable();
     assert!(ids.first() != Some(&"") && ids.windows(2).all(|pair| pair[0] != pair[1]), "{ids:?}");
 }
+
+#[cfg(any(feature = "std", feature = "stream"))]
+impl Run {
+    /// What an adapter yields for the same body.
+    pub fn into_updates<E>(self) -> Vec<Result<toolstream::Update, toolstream::Failure<E>>> {
+        use toolstream::{Failure, Update};
+        let last = self.outcome.map(|turn| Update::Turn(turn.into())).map_err(Failure::Decode);
+        self.events.into_iter().map(Update::Event).map(Ok).chain([last]).collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! Blocks that a dialect opens and closes, and parts that arrive whole.
+
+use serde_json::{Value, json};
+use toolstream::{BrokenReason::*, Content, Decoder, Dialect, Event, Quirk::*};
+
+use crate::support::{
+    run::{Run, decode},
+    wire::sse,
+};
+
+const X: &str = r#"{"x":1}"#;
+const Y: &str = r#"{"y":2}"#;
+
+fn start(index: u32, id: &str) -> Value {
+    let block = json!({"type": "tool_use", "id": id, "name": "f", "input": {}});
+    json!({"type": "content_block_start", "index": index, "content_block": block})
+}
+
+fn delta(index: u32, delta: Value) -> Value {
+    json!({"type": "content_block_delta", "index": index, "delta": delta})
+}
+
+fn input(index: u32, text: &str) -> Value {
+    delta(index, json!({"type": "input_json_delta", "partial_json": text}))
+}
+
+fn stop(index: u32) -> Value {
+    json!({"type": "content_block_stop", "index": index})
+}
+
+fn anthropic(events: &[Value], reason: &str) -> Run {
+    let end = [json!({"type": "message_delta", "delta": {"stop_reason": reason}}), json!({"type": "message_stop"})];
+    decode(Dialect::Anthropic, sse(events.iter().chain(&end)))
+}
+
+fn contents(run: &Run) -> Vec<Content<'_>> {
+    run.turn().choices()[0].parts().map(|part| part.content()).collect()
+}
+
+#[test]
+fn a_call_ends_at_its_stop_only_if_its_verdict_is_certain() {
+    for (text, ends_there) in [(X, true), ("[]", true), ("{", true), ("", false), ("{}", false)] {
+        let mut decoder = Decoder::new(Dialect::Anthropic);
+        let mut events = decoder.feed(sse([start(0, "a"), input(0, text), stop(0)]).as_bytes());
+        assert_eq!(events.any(|event| matches!(event, Ok(Event::ToolCallEnd { .. }))), ends_there, "{text}");
+    }
+    assert_eq!(anthropic(&[start(0, "a"), stop(0)], "tool_use").verdicts(), [Ok("{}")]);
+    assert_eq!(anthropic(&[start(0, "a"), stop(0)], "max_tokens").verdicts(), [Err(CutOff)]);
+}
+
+#[test]
+fn a_start_on_a_closed_key_opens_a_new_part() {
+    let run = anthropic(&[start(0, "a"), input(0, X), stop(0), start(0, "a"), input(0, Y), stop(0)], "tool_use");
+    assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
+}
+
+#[test]
+fn a_late_fragment_fills_an_empty_call_but_changes_no_verdict() {
+    let filled = anthropic(&[start(0, "a"), stop(0), input(0, X), stop(0), input(0, Y)], "tool_use");
+    assert_eq!((filled.verdicts(), filled.quirks()), (vec![Ok(X)], vec![FragmentAfterEnd]));
+    assert_eq!(filled.trace()[2], r#"0.0 fragment `{"x":1}`"#);
+}
+
+#[test]
+fn a_block_opens_on_first_use() {
+    assert_eq!(anthropic(&[input(0, X), start(0, "a"), stop(0)], "tool_use").calls(), [("a", "f", Ok(X))]);
+    assert_eq!(anthropic(&[input(0, X), stop(0)], "tool_use").verdicts(), [Err(NoName)]);
+    let text = |index, text| delta(index, json!({"type": "text_delta", "text": text}));
+    let run = anthropic(&[stop(7), text(0, "a"), text(1, "b"), text(0, "c")], "end_turn");
+    assert_eq!(contents(&run), [Content::Text("ac"), Content::Text("b")]);
+}
+
+#[test]
+fn blocks_of_different_kinds_may_share_an_index() {
+    let text = delta(0, json!({"type": "text_delta", "text": "a"}));
+    let thought = delta(0, json!({"type": "thinking_delta", "thinking": "b"}));
+    let run = anthropic(&[start(0, "a"), text.clone(), thought, input(0, X), text], "tool_use");
+    assert_eq!((&*run.turn().text(), &*run.turn().reasoning(), run.verdicts()), ("aa", "b", vec![Ok(X)]));
+}
+
+#[test]
+fn a_server_tools_input_is_kept_without_events() {
+    let block = json!({"type": "server_tool_use", "id": "s", "name": "search"});
+    let open = json!({"type": "content_block_start", "index": 0, "content_block": block});
+    let run = anthropic(&[open, input(0, r#"{"x""#), input(0, ":1"), input(0, "}"), stop(0)], "end_turn");
+    assert_eq!(run.trace(), ["start - -", "0 finish Stop `end_turn`"]);
+    let part = run.turn().choices()[0].part(0).unwrap();
+    assert_eq!((part.content(), part.streamed_input()), (Content::Other, Some(X)));
+    assert_eq!(part.raw().unwrap(), block.to_string());
+}
+
+#[test]
+fn unknown_events_pass_and_an_unknown_delta_is_a_quirk() {
+    assert_eq!(anthropic(&[start(0, "a"), json!({"type": "brand_new", "index": 0})], "tool_use").quirks(), []);
+    let run = anthropic(&[start(0, "a"), delta(0, json!({"type": "brand_new", "text": "x"}))], "tool_use");
+    assert_eq!((run.quirks(), &*run.turn().text()), (vec![UnknownDelta], ""));
+}
+
+#[test]
+fn a_gemini_or_ollama_call_is_good_as_it_arrives_even_with_no_arguments() {
+    let gemini = json!({"candidates": [{"content": {"parts": [{"functionCall": {"name": "f"}}]}}]});
+    let ollama = json!({"message": {"tool_calls": [{"function": {"name": "f"}}]}, "done": false});
+    for (dialect, body) in
+        [(Dialect::Gemini, sse([&gemini, &gemini])), (Dialect::Ollama, format!("{ollama}\n{ollama}\n"))]
+    {
+        let cut = decode(dialect, body);
+        assert_eq!((cut.outcome.is_ok(), cut.verdicts(), cut.quirks()), (false, vec![Ok("{}"); 2], vec![]));
+    }
+}
+
+#[test]
+fn gemini_merges_only_adjacent_unsigned_parts_of_one_kind() {
+    let parts = json!([
+        {"text": "a"}, {"text": "b"}, {"text": "c", "thoughtSignature": "s"}, {"text": "d"},
+        {"text": "e", "thought": true}, {"text": "f"}, {"inlineData": {"data": "AA=="}}, {"text": "g"},
+    ]);
+    let run = decode(Dialect::Gemini, sse([json!({"candidates": [{"content": {"parts": parts}}]})]));
+    use Content::{Other, Reasoning, Text};
+    assert_eq!(contents(&run), [Text("ab"), Text("c"), Text("d"), Reasoning("e"), Text("f"), Other, Text("g")]);
+}

@@ -1,0 +1,174 @@
+//! When a stream is complete, when its end is clean, and what its finish reason means.
+
+use serde_json::{Value, json};
+use toolstream::{BrokenReason::CutOff, Decoder, Dialect, ErrorKind, FinishReason, Quirk::*};
+
+use crate::support::{
+    run::decode,
+    wire::{
+        chat::{self, DONE, entry, finish, fragment},
+        frame, sse,
+    },
+};
+
+const CLOSED: &str = r#"{"x":1}"#;
+const OPEN: &str = r#"{"x":"#;
+const TRUNCATED: Option<ErrorKind> = Some(ErrorKind::Truncated);
+
+#[test]
+fn a_marker_a_reason_or_both() {
+    let endings = [
+        (CLOSED, "stop", DONE, None, Ok(CLOSED), None),
+        (OPEN, "stop", DONE, None, Err(CutOff), None),
+        ("", "stop", DONE, None, Ok("{}"), None),
+        (CLOSED, "", DONE, None, Ok(CLOSED), Some(FinishReasonMissing)),
+        (OPEN, "", DONE, TRUNCATED, Err(CutOff), None),
+        ("", "", DONE, None, Ok("{}"), Some(FinishReasonMissing)),
+        (CLOSED, "stop", "", None, Ok(CLOSED), Some(EndMarkerMissing)),
+        (OPEN, "stop", "", TRUNCATED, Err(CutOff), None),
+        ("", "stop", "", None, Ok("{}"), Some(EndMarkerMissing)),
+        (OPEN, "length", "", None, Err(CutOff), Some(EndMarkerMissing)),
+        ("", "length", "", None, Err(CutOff), Some(EndMarkerMissing)),
+        (CLOSED, "", "", TRUNCATED, Ok(CLOSED), None),
+        ("{}", "", "", TRUNCATED, Err(CutOff), None),
+        ("", "stop", "data: {\"cho", TRUNCATED, Err(CutOff), None),
+    ];
+    for (arguments, reason, tail, error, verdict, quirk) in endings {
+        let run = decode(Dialect::Chat, sse([entry(0, "a", "f", arguments), finish(reason)]) + tail);
+        let expected = (error, vec![verdict], Vec::from_iter(quirk));
+        assert_eq!((run.error_kind(), run.verdicts(), run.quirks()), expected, "{arguments:?} {reason:?} {tail:?}");
+    }
+}
+
+#[test]
+fn with_no_marker_the_reason_must_not_come_before_the_calls_last_entry() {
+    let mut together = entry(0, "a", "f", "");
+    together["choices"][0]["finish_reason"] = "tool_calls".into();
+    assert_eq!(decode(Dialect::Chat, sse([&together])).verdicts(), [Ok("{}")]);
+
+    for later in [fragment(0, "{}"), entry(0, "a", "", "")] {
+        let early = sse([&together, &later]);
+        let run = decode(Dialect::Chat, &early);
+        assert_eq!((run.error_kind(), run.verdicts()), (TRUNCATED, vec![Err(CutOff)]));
+        assert_eq!(decode(Dialect::Chat, early + DONE).verdicts(), [Ok("{}")]);
+    }
+}
+
+#[test]
+fn with_no_marker_every_choice_needs_a_reason() {
+    let second = |reason| json!({"choices": [{"index": 1, "delta": {"content": "b"}, "finish_reason": reason}]});
+    assert_eq!(decode(Dialect::Chat, sse([finish("stop"), second("")])).error_kind(), TRUNCATED);
+    assert_eq!(decode(Dialect::Chat, sse([finish("stop"), second("stop")])).error_kind(), None);
+    assert_eq!(decode(Dialect::Chat, sse([json!({"object": "chat.completion.chunk"})])).error_kind(), TRUNCATED);
+}
+
+#[test]
+fn a_call_that_was_closed_while_open_needs_a_reason_too() {
+    let block = json!({"type": "tool_use", "id": "a", "name": "f"});
+    for (text, error) in [(OPEN, TRUNCATED), ("[]", None)] {
+        let events = [
+            json!({"type": "content_block_start", "index": 0, "content_block": block}),
+            json!({"type": "content_block_delta", "index": 0, "delta": {"type": "input_json_delta", "partial_json": text}}),
+            json!({"type": "content_block_stop", "index": 0}),
+            json!({"type": "message_stop"}),
+        ];
+        assert_eq!(decode(Dialect::Anthropic, sse(events)).error_kind(), error, "{text}");
+    }
+}
+
+#[test]
+fn a_whole_reply_is_complete_without_a_reason() {
+    for (arguments, verdict) in [("", Ok("{}")), (OPEN, Err(CutOff))] {
+        let call = json!({"id": "a", "function": {"name": "f", "arguments": arguments}});
+        let run = decode(Dialect::Chat, json!({"choices": [{"message": {"tool_calls": [call]}}]}).to_string());
+        assert_eq!((run.error_kind(), run.verdicts(), run.quirks()), (None, vec![verdict], vec![]));
+    }
+}
+
+#[test]
+fn the_last_reason_wins_except_that_stop_replaces_none() {
+    for (reasons, kept) in [(["length", "stop"], "length"), (["stop", "length"], "length"), (["tool_calls", "x"], "x")]
+    {
+        let run = decode(Dialect::Chat, sse(reasons.map(finish)) + &sse([finish("")]) + DONE);
+        assert_eq!(run.turn().finish().unwrap().word(), kept);
+    }
+}
+
+#[test]
+fn stop_means_tool_calls_only_in_the_choice_that_has_them() {
+    let other = json!({"choices": [{"index": 1, "delta": {"content": "b"}, "finish_reason": "stop"}]});
+    let run = decode(Dialect::Chat, chat::stream([other, entry(0, "a", "f", CLOSED)]));
+    let reasons: Vec<_> = run.turn().choices().iter().map(|choice| choice.finish().unwrap().reason()).collect();
+    assert_eq!(reasons, [FinishReason::ToolCalls, FinishReason::Stop]);
+}
+
+#[test]
+fn each_dialects_words_mean_the_same() {
+    use FinishReason::*;
+    let check = |dialect, event: fn(&str) -> Value, words: &[(&str, FinishReason)]| {
+        for &(word, reason) in words.iter().chain(&[("brand_new", Other)]) {
+            let turn = decode(dialect, frame(dialect, &[event(word)])).outcome.unwrap();
+            assert_eq!(turn.finish().map(|finish| (finish.word(), finish.reason())), Some((word, reason)));
+        }
+    };
+    check(
+        Dialect::Chat,
+        finish,
+        &[("stop", Stop), ("eos", Stop), ("length", TokenLimit), ("content_filter", Filtered)],
+    );
+    check(
+        Dialect::Responses,
+        |word| json!({"type": "response.incomplete", "response": {"incomplete_details": {"reason": word}}}),
+        &[("max_output_tokens", TokenLimit), ("content_filter", Filtered)],
+    );
+    check(
+        Dialect::Anthropic,
+        |word| json!({"type": "message_delta", "delta": {"stop_reason": word}}),
+        &[("stop_sequence", Stop), ("pause_turn", Paused), ("max_tokens", TokenLimit), ("refusal", Filtered)],
+    );
+    check(
+        Dialect::Gemini,
+        |word| json!({"candidates": [{"finishReason": word.parse::<u8>().map_or(json!(word), Value::from)}]}),
+        &[("STOP", Stop), ("1", Stop), ("2", TokenLimit), ("MAX_TOKENS", TokenLimit), ("SAFETY", Filtered)],
+    );
+    check(
+        Dialect::Ollama,
+        |word| json!({"done": true, "done_reason": word}),
+        &[("stop", Stop), ("length", TokenLimit)],
+    );
+    check(
+        Dialect::Cohere,
+        |word| json!({"type": "message-end", "delta": {"finish_reason": word}}),
+        &[("COMPLETE", Stop), ("STOP_SEQUENCE", Stop), ("MAX_TOKENS", TokenLimit)],
+    );
+    check(
+        Dialect::Bedrock,
+        |word| json!({"messageStop": {"stopReason": word}}),
+        &[("end_turn", Stop), ("guardrail_intervened", Filtered), ("malformed_tool_use", MalformedCall)],
+    );
+}
+
+#[test]
+fn a_payload_counts_as_soon_as_it_is_whole_and_nothing_counts_after_the_end() {
+    let mut decoder = Decoder::new(Dialect::Chat);
+    assert_eq!(decoder.feed(format!("data: {}\n", chat::text("a")).as_bytes()).len(), 2);
+    assert!(!decoder.is_done());
+    decoder.feed(DONE.as_bytes());
+    assert!(decoder.is_done());
+    assert_eq!(decoder.feed(sse([chat::text("b")]).as_bytes()).len(), 0);
+    assert_eq!(decoder.feed(b"data: \xff{\n\n").len(), 0);
+    assert_eq!(decoder.finish().unwrap().text(), "a");
+}
+
+#[test]
+fn an_errors_own_payload_counts_and_nothing_after_it() {
+    let mut failing = chat::text("a");
+    failing["error"] = json!({"message": "no"});
+    let run = decode(Dialect::Chat, chat::stream([entry(0, "a", "f", ""), failing, chat::text("b")]));
+    assert_eq!((run.error_kind(), &*run.turn().text()), (Some(ErrorKind::Provider), "a"));
+    assert_eq!(run.verdicts(), [Err(CutOff)]);
+
+    let mut sound = chat::text("a");
+    sound["error"] = Value::Null;
+    assert_eq!(decode(Dialect::Chat, chat::stream([sound])).error_kind(), None);
+}

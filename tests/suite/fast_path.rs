@@ -1,0 +1,147 @@
+//! Events that nearly match a template read just as they do in full. `decode` compares the two paths.
+
+use toolstream::{Dialect, Event};
+
+use crate::support::{
+    run::{Run, decode, run_payloads},
+    wire::chat::DONE,
+};
+
+/// Values of every type, and texts that would escape a careless hole.
+const ODD_VALUES: &[&str] = &[
+    r#""""#,
+    r#""x""#,
+    r#""1""#,
+    r#""\"""#,
+    r#""\\""#,
+    r#""\u0041""#,
+    r#""\ud83d""#,
+    r#""\u12""#,
+    r#""\q""#,
+    "\"\t\"",
+    "\"\n\"",
+    r#""a","content":"b""#,
+    r#""a"}"#,
+    r#""a"#,
+    " \"a\"",
+    "\"a\" ",
+    "0",
+    "1",
+    "-1",
+    "01",
+    "1.0",
+    "1e2",
+    "-",
+    "99999999999999999999",
+    "",
+    "null",
+    "nul",
+    "true",
+    "false",
+    "{}",
+    "[]",
+    "[ ]",
+    "[1]",
+    "[1,]",
+    "[\n]",
+    "[1,\r2]",
+    r#"{"a":{"b":[]}}"#,
+    r#"{"content":[2]}"#,
+];
+
+/// An event with `@` for one value, and usual values to put there.
+const SHAPES: &[(Dialect, &str, [&str; 2])] = &[
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":@}}]}"#, STRINGS),
+    (Dialect::Chat, r#"{"id":@,"choices":[{"delta":{"content":"a"}}]}"#, STRINGS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"p":@}"#, STRINGS),
+    (Dialect::Chat, r#"{"created":@,"choices":[{"delta":{"content":"a"}}]}"#, NUMBERS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"p":@}"#, ["[1]", "[2,3]"]),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"error":@}"#, ["null", "null"]),
+    (Dialect::Chat, r#"{"choices":[{"index":@,"delta":{"content":"a"}}]}"#, NUMBERS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"finish_reason":@}]}"#, ["null", r#""""#]),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, [r#"{"a":1}"#, r#"{"a":22}"#]),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":@,"cost":1}}"#, NUMBERS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"reasoning":@,"reasoning_details":[{"text":@}]}}]}"#, STRINGS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"tool_calls":[{"index":@,"function":{"arguments":"a"}}]}}]}"#, NUMBERS),
+    (
+        Dialect::Chat,
+        r#"{"choices":[{"delta":{"tool_calls":[{"id":@,"function":{"name":"f","arguments":@}}]}}]}"#,
+        STRINGS,
+    ),
+    (Dialect::Responses, r#"{"type":"response.output_text.delta","item_id":@,"delta":"a"}"#, STRINGS),
+    (Dialect::Responses, r#"{"type":@,"output_index":0,"delta":"a"}"#, [r#""response.output_text.delta""#; 2]),
+    (Dialect::Anthropic, r#"{"type":"content_block_delta","delta":{"type":"text_delta","text":"a"}@}"#, [" ", "   "]),
+    (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a","thought":@}]}}]}"#, ["true", "false"]),
+    (Dialect::Ollama, r#"{"message":{"content":"a"},"done":@}"#, ["false"; 2]),
+    (Dialect::Cohere, r#"{"type":"content-delta","index":@,"delta":{"message":{"content":{"text":"a"}}}}"#, NUMBERS),
+];
+const STRINGS: [&str; 2] = [r#""a""#, r#""bc""#];
+const NUMBERS: [&str; 2] = ["1", "23"];
+
+fn texts(run: &Run) -> usize {
+    run.events.iter().filter(|event| matches!(event, Event::Text { .. })).count()
+}
+
+#[test]
+fn any_value_may_stand_where_a_template_has_a_hole() {
+    for &(dialect, shape, usual) in SHAPES {
+        for odd in ODD_VALUES {
+            let values = usual.iter().cycle().take(7).chain([odd]).chain(&usual);
+            let payloads: Vec<_> = values.map(|value| shape.replace('@', value)).collect();
+            let framed = |payload| {
+                if dialect == Dialect::Ollama { format!("{payload}\n") } else { format!("data: {payload}\n\n") }
+            };
+            decode(dialect, payloads.iter().map(framed).collect::<String>());
+
+            let hosted = |is_fast| run_payloads(toolstream::Decoder::new(dialect).with_fast_path(is_fast), &payloads);
+            assert_eq!(hosted(true), hosted(false), "{odd} in {shape}");
+        }
+    }
+}
+
+#[test]
+fn a_change_to_any_byte_of_an_event_is_noticed() {
+    let event = |n: u32| {
+        format!("event: e\ndata: {{\"n\":{n},\"choices\":[{{\"index\":0,\"delta\":{{\"content\":\"a{n}\"}}}}] }}\n\n")
+    };
+    let warm_up: String = (0..6).map(event).collect();
+    for at in 0..event(6).len() {
+        for byte in *b"x\"\n \xff" {
+            let mut changed = event(6).into_bytes();
+            changed[at] = byte;
+            let run =
+                decode(Dialect::Chat, [warm_up.as_bytes(), &changed, event(7).as_bytes(), DONE.as_bytes()].concat());
+            assert!(texts(&run) >= 6);
+        }
+    }
+}
+
+#[test]
+fn a_match_starts_only_between_events() {
+    let event = "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n";
+    for (before, count) in [(": ", 6), ("event: error\n", 7), ("data: {\"x\":\n", 6), ("id: 1\n", 7)] {
+        assert_eq!(texts(&decode(Dialect::Chat, event.repeat(6) + before + event + DONE)), count, "{before:?}");
+    }
+}
+
+#[test]
+fn a_hosts_payload_is_matched_to_its_last_byte() {
+    let payload = r#"{"choices":[{"delta":{"content":"a"}}]}"#;
+    for (tail, count) in [(" \n", 7), ("x", 6), (payload, 6)] {
+        let payloads = vec![payload.to_owned(); 6].into_iter().chain([payload.to_owned() + tail]);
+        assert_eq!(texts(&run_payloads(toolstream::Decoder::new(Dialect::Chat), payloads)), count, "{tail:?}");
+    }
+}
+
+#[test]
+fn events_of_any_size_and_in_ever_new_shapes_are_read() {
+    let event = |key: usize, padding: usize| {
+        format!(
+            "data: {{\"k{key}\":\"{}\",\"choices\":[{{\"delta\":{{\"content\":\"a\"}}}}]}}\n\n",
+            "x".repeat(padding)
+        )
+    };
+    let never_alike = (0..300).map(|key| event(key, 1));
+    let growing = (0..=16).flat_map(|power| vec![event(0, 1 << power); 4]);
+    assert_eq!(texts(&decode(Dialect::Chat, never_alike.chain(growing).collect::<String>() + DONE)), 300 + 17 * 4);
+}

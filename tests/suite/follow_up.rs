@@ -1,0 +1,327 @@
+//! The messages that continue a conversation, in each dialect.
+
+use serde_json::{Value, json};
+use toolstream::{Dialect, FollowUpError, Reply, ToolCall, Turn};
+
+use crate::{
+    generated::{call_events, last_events},
+    support::{
+        case::{Case, test_each_dialect},
+        run::decode,
+        wire::{chat, frame, sse},
+    },
+    tools::call_to,
+};
+
+const THOUGHT: &str = "Two cities, two calls.";
+const TEXT: &str = "Let me check \"both\".\n";
+const SIGNATURE: &str = "c2lnbmVkLXRob3VnaHQ=";
+const NAME: &str = "get_weather";
+const FAILURE: &str = "Error: no data";
+
+fn turn(name: &str) -> Turn {
+    Case::named(name).whole().turn().clone()
+}
+
+fn calls(turn: &Turn) -> Vec<&ToolCall> {
+    turn.tool_calls().map(Result::unwrap).collect()
+}
+
+fn follow_up(turn: &Turn, replies: impl IntoIterator<Item = Reply>) -> Value {
+    serde_json::to_value(turn.follow_up(replies).unwrap()).unwrap()
+}
+
+fn replay(turn: &Turn) -> Value {
+    serde_json::to_value(turn.replay()).unwrap()
+}
+
+/// The first call succeeds and the second fails, and their replies are given in the wrong order.
+fn answered(dialect: Dialect) -> Value {
+    let turn = Case::tool_turn(dialect).whole().outcome.unwrap();
+    follow_up(&turn, [calls(&turn)[1].fail("no data"), calls(&turn)[0].reply("sunny")])
+}
+
+fn chat_calls() -> Value {
+    let call =
+        |id, arguments| json!({"id": id, "type": "function", "function": {"name": NAME, "arguments": arguments}});
+    json!([call("call_a", r#"{"city":"Ankara"}"#), call("call_b", r#"{"city":"İzmir"}"#)])
+}
+
+#[test]
+fn chat() {
+    let expected = json!([
+        {"role": "assistant", "content": TEXT, "reasoning_content": THOUGHT, "tool_calls": chat_calls()},
+        {"role": "tool", "tool_call_id": "call_a", "content": "sunny"},
+        {"role": "tool", "tool_call_id": "call_b", "content": FAILURE},
+    ]);
+    assert_eq!(answered(Dialect::Chat), expected);
+}
+
+#[test]
+fn responses() {
+    let call = |id, city| {
+        let (item_id, id, arguments) = (format!("fc_{id}"), format!("call_{id}"), json!({"city": city}).to_string());
+        json!({"id": item_id, "type": "function_call", "status": "completed", "call_id": id, "name": NAME, "arguments": arguments})
+    };
+    let summary = json!([{"type": "summary_text", "text": THOUGHT}]);
+    let content = json!([{"type": "output_text", "text": TEXT, "annotations": []}]);
+    let expected = json!([
+        {"id": "rs_1", "type": "reasoning", "summary": summary, "encrypted_content": "ZW5jcnlwdGVkLXRob3VnaHQ="},
+        {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed", "phase": "commentary", "content": content},
+        call("a", "Ankara"),
+        call("b", "İzmir"),
+        {"type": "function_call_output", "call_id": "call_a", "output": "sunny"},
+        {"type": "function_call_output", "call_id": "call_b", "output": FAILURE},
+    ]);
+    assert_eq!(answered(Dialect::Responses), expected);
+}
+
+#[test]
+fn anthropic() {
+    let expected = json!([
+        {"role": "assistant", "content": [
+            {"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE},
+            {"type": "text", "text": TEXT},
+            {"type": "tool_use", "id": "toolu_a", "name": NAME, "input": {"city": "Ankara"}},
+            {"type": "tool_use", "id": "toolu_b", "name": NAME, "input": {"city": "İzmir"}},
+        ]},
+        {"role": "user", "content": [
+            {"type": "tool_result", "tool_use_id": "toolu_a", "content": "sunny"},
+            {"type": "tool_result", "tool_use_id": "toolu_b", "content": FAILURE, "is_error": true},
+        ]},
+    ]);
+    assert_eq!(answered(Dialect::Anthropic), expected);
+}
+
+#[test]
+fn gemini() {
+    let expected = json!([
+        {"role": "model", "parts": [
+            {"text": THOUGHT, "thought": true},
+            {"text": TEXT},
+            {"functionCall": {"name": NAME, "args": {"city": "Ankara"}}, "thoughtSignature": SIGNATURE},
+            {"functionCall": {"name": NAME, "args": {"city": "İzmir"}}},
+        ]},
+        {"role": "user", "parts": [
+            {"functionResponse": {"name": NAME, "response": {"output": "sunny"}}},
+            {"functionResponse": {"name": NAME, "response": {"error": FAILURE}}},
+        ]},
+    ]);
+    assert_eq!(answered(Dialect::Gemini), expected);
+}
+
+#[test]
+fn ollama() {
+    let call = |city| json!({"function": {"name": NAME, "arguments": {"city": city}}});
+    let expected = json!([
+        {"role": "assistant", "content": TEXT, "thinking": THOUGHT, "tool_calls": [call("Ankara"), call("İzmir")]},
+        {"role": "tool", "tool_name": NAME, "content": "sunny"},
+        {"role": "tool", "tool_name": NAME, "content": FAILURE},
+    ]);
+    assert_eq!(answered(Dialect::Ollama), expected);
+}
+
+#[test]
+fn cohere() {
+    let expected = json!([
+        {"role": "assistant", "tool_plan": THOUGHT, "tool_calls": chat_calls()},
+        {"role": "tool", "tool_call_id": "call_a", "content": "sunny"},
+        {"role": "tool", "tool_call_id": "call_b", "content": FAILURE},
+    ]);
+    assert_eq!(answered(Dialect::Cohere), expected);
+}
+
+#[test]
+fn bedrock() {
+    let expected = json!([
+        {"role": "assistant", "content": [
+            {"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SIGNATURE}}},
+            {"text": TEXT},
+            {"toolUse": {"toolUseId": "tooluse_a", "name": NAME, "input": {"city": "Ankara"}}},
+            {"toolUse": {"toolUseId": "tooluse_b", "name": NAME, "input": {"city": "İzmir"}}},
+        ]},
+        {"role": "user", "content": [
+            {"toolResult": {"toolUseId": "tooluse_a", "content": [{"text": "sunny"}]}},
+            {"toolResult": {"toolUseId": "tooluse_b", "content": [{"text": FAILURE}], "status": "error"}},
+        ]},
+    ]);
+    assert_eq!(answered(Dialect::Bedrock), expected);
+}
+
+#[test]
+fn a_whole_reply_replays_as_its_stream_does() {
+    for dialect in Dialect::ALL.iter().copied().filter(|&dialect| dialect != Dialect::Chat) {
+        let streamed = Case::tool_turn(dialect).whole();
+        assert_eq!(replay(&turn(&format!("{dialect}/reply.json"))), replay(streamed.turn()), "{dialect}");
+    }
+}
+
+test_each_dialect!(argument_text_keeps_its_key_order_and_big_numbers);
+fn argument_text_keeps_its_key_order_and_big_numbers(dialect: Dialect) {
+    const TEXT: &str = r#"{"z":123456789012345678901234567890,"a":1.10}"#;
+    let events = [call_events(dialect, 0, &"OBJECT".into(), &[TEXT]), last_events(dialect)].concat();
+    let mut decoder = toolstream::Decoder::new(dialect);
+    events.iter().for_each(|event| _ = decoder.feed_payload(event.to_string().replace("\"OBJECT\"", TEXT).as_bytes()));
+    let replay = serde_json::to_string(&decoder.finish().unwrap().replay()).unwrap();
+    assert!(replay.replace("\\\"", "\"").contains(TEXT), "{replay}");
+}
+
+test_each_dialect!(a_broken_call_goes_back_as_an_empty_object: chat responses anthropic cohere bedrock);
+fn a_broken_call_goes_back_as_an_empty_object(dialect: Dialect) {
+    let turn_with = |text| {
+        let events = [call_events(dialect, 0, &Value::Null, &[text]), last_events(dialect)].concat();
+        decode(dialect, frame(dialect, &events)).outcome.unwrap()
+    };
+    let broken = turn_with("{oops}");
+    assert_eq!(replay(&broken), replay(&turn_with("{}")));
+    let messages = follow_up(&broken, [broken.tool_calls().next().unwrap().unwrap_err().reply()]).to_string();
+    assert!(messages.contains("did not run, because its arguments are not valid JSON. Received: {oops}"), "{messages}");
+}
+
+#[test]
+fn a_broken_calls_reply_quotes_only_the_start_and_a_nameless_one_gets_a_name() {
+    let turn = decode(Dialect::Chat, chat::stream([chat::entry(0, "a", "", &"é".repeat(501))])).outcome.unwrap();
+    let messages = follow_up(&turn, turn.tool_calls().map(|call| call.unwrap_err().reply()));
+    assert_eq!(messages[0]["tool_calls"][0]["function"], json!({"name": "unnamed_tool", "arguments": "{}"}));
+    assert!(messages[1]["content"].as_str().unwrap().ends_with(&format!(": {} […]", "é".repeat(500))));
+}
+
+#[test]
+fn replies_must_match_the_calls_one_for_one() {
+    let turn = turn("chat/tool-turn.sse");
+    let (a, b) = (calls(&turn)[0].reply(""), calls(&turn)[1].decline("not allowed"));
+    let refusal = |replies: &[&Reply]| turn.follow_up(replies.iter().copied().cloned()).unwrap_err();
+    assert!(matches!(refusal(&[&a]), FollowUpError::Missing { id, name, .. } if id == "call_b" && name == NAME));
+    assert_eq!(refusal(&[&a, &b, &a]).to_string(), r#"the call "call_a" to "get_weather" has more than one reply"#);
+    assert!(matches!(refusal(&[&a, &b, &call_to("f", "").reply("")]), FollowUpError::Unknown { id, .. } if id == "a"));
+    assert_eq!(follow_up(&turn, [a, b])[2]["content"], "The call was declined and did not run: not allowed");
+}
+
+#[test]
+fn a_made_id_ties_a_call_to_its_reply_and_each_choice_has_its_own_follow_up() {
+    let duplicated = turn("chat/id-duplicated.sse");
+    let messages = follow_up(&duplicated, calls(&duplicated).iter().map(|call| call.reply("")));
+    let id = calls(&duplicated)[1].id();
+    assert!(messages[0]["tool_calls"][1]["id"] == id && messages[2]["tool_call_id"] == id);
+
+    let two = turn("chat/multi-choice.sse");
+    let reply = two.choices()[1].tool_calls().next().unwrap().unwrap().reply("");
+    assert!(two.choices()[1].follow_up([reply.clone()]).is_ok() && two.follow_up([reply]).is_err());
+}
+
+#[test]
+fn a_json_result_stays_json_where_the_dialect_allows() {
+    let places = [
+        (Dialect::Chat, "/1/content", json!(r#"{"c":21}"#)),
+        (Dialect::Gemini, "/1/parts/0/functionResponse/response/output", json!({"c": 21})),
+        (Dialect::Bedrock, "/1/content/0/toolResult/content/0", json!({"json": {"c": 21}})),
+    ];
+    for (dialect, pointer, expected) in places {
+        let turn = Case::tool_turn(dialect).whole().outcome.unwrap();
+        let replies = calls(&turn).into_iter().map(|call| call.reply_json(&json!({"c": 21})).unwrap());
+        assert_eq!(follow_up(&turn, replies).pointer(pointer), Some(&expected), "{dialect}");
+    }
+}
+
+#[test]
+fn each_kind_of_responses_call_has_its_own_output_item_and_raw_replies_come_last() {
+    let turn = turn("responses/free-text-and-built-in.sse");
+    let approval = json!({"type": "mcp_approval_response", "approval_request_id": "r", "approve": true});
+    let replies = [Reply::raw(&approval).unwrap(), calls(&turn)[0].reply("1"), calls(&turn)[1].fail("no data")];
+    let run = json!({"stdout": "", "stderr": FAILURE, "outcome": {"type": "exit", "exit_code": 1}});
+    let expected = [
+        json!({"id": "fu_1", "type": "future_item", "payload": "kept-as-it-came"}),
+        json!({"type": "custom_tool_call_output", "call_id": "call_a", "output": "1"}),
+        json!({"type": "shell_call_output", "call_id": "call_b", "output": [run]}),
+        approval,
+    ];
+    assert_eq!(follow_up(&turn, replies).as_array().unwrap()[3..], expected);
+
+    for kind in ["local_shell_call", "apply_patch_call", "computer_call"] {
+        let reply = json!({"status": "completed", "output": [{"type": kind, "call_id": "a", "action": {"x": 1}}]});
+        let turn = decode(Dialect::Responses, reply.to_string()).outcome.unwrap();
+        assert_eq!(follow_up(&turn, [calls(&turn)[0].reply("done")])[1]["type"], format!("{kind}_output"));
+        assert_eq!(follow_up(&turn, [calls(&turn)[0].reply_raw(&json!({"my": 1})).unwrap()])[1], json!({"my": 1}));
+    }
+}
+
+#[test]
+fn chat_keeps_unknown_fields_empty_reasoning_and_reasoning_details() {
+    let detail = |detail: Value| chat::delta(json!({"reasoning_details": [detail]}));
+    let function = json!({"name": "f", "arguments": "{}"});
+    let chunks = [
+        chat::delta(json!({"reasoning_content": "", "extra_content": {"k": 1}})),
+        detail(json!({"type": "reasoning.text", "index": 0, "text": "a"})),
+        detail(json!({"type": "reasoning.text", "index": 0, "text": "b", "signature": "s"})),
+        detail(json!({"type": "reasoning.encrypted", "data": "x"})),
+        detail(json!({"type": "reasoning.encrypted", "data": "y"})),
+        chat::delta(json!({"tool_calls": [{"index": 0, "id": "a", "function": function, "vendor": [1]}]})),
+        chat::delta(json!({"tool_calls": [{"index": 1, "extra_content": {"signature": "t"}}]})),
+    ];
+    let expected = json!([{
+        "role": "assistant", "content": null, "reasoning_content": "", "extra_content": {"k": 1},
+        "reasoning_details": [
+            {"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"},
+            {"type": "reasoning.encrypted", "data": "x"},
+            {"type": "reasoning.encrypted", "data": "y"},
+        ],
+        "tool_calls": [
+            {"id": "a", "type": "function", "function": function, "vendor": [1], "extra_content": {"signature": "t"}},
+        ],
+    }]);
+    assert_eq!(replay(decode(Dialect::Chat, chat::stream(chunks)).turn()), expected);
+}
+
+#[test]
+fn a_legacy_call_is_answered_in_the_legacy_form() {
+    let turn = turn("chat/legacy-function-call.sse");
+    let expected = json!([
+        {"role": "assistant", "content": null, "function_call": {"name": "fire_kiln", "arguments": r#"{"cone":6}"#}},
+        {"role": "function", "name": "fire_kiln", "content": "hot"},
+    ]);
+    assert_eq!(follow_up(&turn, [calls(&turn)[0].reply("hot")]), expected);
+}
+
+#[test]
+fn anthropic_keeps_server_tools_citations_compactions_and_unknown_blocks() {
+    let blocks = follow_up(&turn("anthropic/citations-pause.sse"), [])[0]["content"].take();
+    let search =
+        json!({"type": "server_tool_use", "id": "srvtoolu_a", "name": "web_search", "input": {"query": "kilns"}});
+    assert_eq!(blocks[0], search);
+    assert_eq!(blocks[1]["content"][0]["encrypted_content"], "cmVzdWx0");
+    assert_eq!(blocks[2]["citations"][0]["encrypted_index"], "aW5kZXg=");
+    assert_eq!(blocks[3], json!({"type": "compaction", "content": "summary-so-far"}));
+    assert_eq!(blocks[4], json!({"type": "future_block", "payload": "kept-as-it-came"}));
+}
+
+#[test]
+fn gemini_keeps_each_signature_on_its_own_part() {
+    let parts = json!([
+        {"text": "a"},
+        {"text": "b", "thoughtSignature": "s"},
+        {"text": "", "thoughtSignature": "t"},
+        {"executableCode": {"code": "1"}},
+        {"functionCall": {"name": "f", "args": {}, "id": "a"}, "thoughtSignature": ""},
+    ]);
+    let run =
+        decode(Dialect::Gemini, sse([json!({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]})]));
+    assert_eq!(replay(run.turn()), json!([{"role": "model", "parts": parts}]));
+}
+
+#[test]
+fn bedrock_keeps_server_tools_and_their_results() {
+    let start = |index, start| json!({"contentBlockStart": {"contentBlockIndex": index, "start": start}});
+    let delta = |index, delta| json!({"contentBlockDelta": {"contentBlockIndex": index, "delta": delta}});
+    let events = [
+        start(0, json!({"toolUse": {"toolUseId": "s", "name": "search", "type": "server_tool_use"}})),
+        delta(0, json!({"toolUse": {"input": r#"{"q":1}"#}})),
+        start(1, json!({"toolResult": {"toolUseId": "s", "status": "success"}})),
+        delta(1, json!({"toolResult": [{"text": "found"}]})),
+        json!({"messageStop": {"stopReason": "end_turn"}}),
+    ];
+    let expected = json!([{"role": "assistant", "content": [
+        {"toolUse": {"toolUseId": "s", "name": "search", "type": "server_tool_use", "input": {"q": 1}}},
+        {"toolResult": {"toolUseId": "s", "status": "success", "content": [{"text": "found"}]}},
+    ]}]);
+    assert_eq!(follow_up(decode(Dialect::Bedrock, frame(Dialect::Bedrock, &events)).turn(), []), expected);
+}

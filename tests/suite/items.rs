@@ -1,0 +1,191 @@
+//! Responses items: their keys, their snapshots, and the summary at the end.
+
+use serde_json::{Value, json};
+use toolstream::{BrokenReason::*, CallKind, Dialect, Quirk, Quirk::*};
+
+use crate::support::{
+    run::{Run, Verdict, decode},
+    wire::sse,
+};
+
+const X: &str = r#"{"x":1}"#;
+const Y: &str = r#"{"y":2}"#;
+const X_START: &str = r#"{"x":"#;
+
+fn call(id: &str, arguments: &str) -> Value {
+    json!({"type": "function_call", "id": format!("item_{id}"), "call_id": id, "name": "f", "arguments": arguments})
+}
+
+fn message(text: &str) -> Value {
+    json!({"type": "message", "id": "item_m", "content": [{"type": "output_text", "text": text}]})
+}
+
+fn added(index: impl Into<Option<u32>>, item: Value) -> Value {
+    json!({"type": "response.output_item.added", "output_index": index.into(), "item": item})
+}
+
+fn done(index: impl Into<Option<u32>>, item: Value) -> Value {
+    json!({"type": "response.output_item.done", "output_index": index.into(), "item": item})
+}
+
+fn delta(text: &str) -> Value {
+    json!({"type": "response.function_call_arguments.delta", "output_index": 0, "delta": text})
+}
+
+fn text_delta(text: &str) -> Value {
+    json!({"type": "response.output_text.delta", "output_index": 0, "delta": text})
+}
+
+fn completed(events: &[Value], output: &[Value]) -> Run {
+    let last = json!({"type": "response.completed", "response": {"status": "completed", "output": output}});
+    let run = decode(Dialect::Responses, sse(events.iter().chain([&last])));
+    assert_eq!(run.error_kind(), None);
+    run
+}
+
+#[test]
+fn a_valid_snapshot_replaces_the_fragments_but_an_empty_one_erases_nothing() {
+    let padded = format!("{X} ");
+    let cases: [(&str, &str, Verdict<'_>, &[Quirk]); 11] = [
+        (X, X, Ok(X), &[]),
+        ("", X, Ok(X), &[]),
+        (X_START, X, Ok(X), &[]),
+        (X, "", Ok(X), &[]),
+        (X, "{ }", Ok(X), &[]),
+        (X, X_START, Ok(X), &[]),
+        (X, r#"{"x":1}{"y":2}"#, Ok(X), &[]),
+        (X, Y, Ok(Y), &[FragmentsReplaced]),
+        (X, &padded, Ok(&padded), &[FragmentsReplaced]),
+        ("{}", X_START, Err(CutOff), &[FragmentsReplaced]),
+        (X_START, "{}", Err(CutOff), &[]),
+    ];
+    for (streamed, snapshot, verdict, quirks) in cases {
+        let arguments_done =
+            json!({"type": "response.function_call_arguments.done", "output_index": 0, "arguments": snapshot});
+        let start = [added(0, call("a", "")), delta(streamed)];
+        let runs = [
+            completed(&[&start[..], &[done(0, call("a", snapshot))]].concat(), &[]),
+            completed(&[&start[..], &[arguments_done]].concat(), &[]),
+            completed(&start, &[call("a", snapshot)]),
+        ];
+        for run in runs {
+            assert_eq!((run.verdicts(), &*run.quirks()), (vec![verdict], quirks), "{streamed} then {snapshot}");
+        }
+    }
+}
+
+#[test]
+fn a_call_is_frozen_at_its_done_item() {
+    let events = [added(0, call("a", "")), done(0, call("a", X)), delta("junk"), done(0, call("a", Y))];
+    let run = completed(&events, &[call("a", Y)]);
+    assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", Ok(X))], vec![FragmentAfterEnd]));
+    assert_eq!(decode(Dialect::Responses, sse(&events[..2])).verdicts(), [Ok(X)]);
+}
+
+#[test]
+fn an_incomplete_call_is_broken_even_if_its_text_is_whole() {
+    let mut item = call("a", X);
+    item["status"] = "incomplete".into();
+    assert_eq!(completed(&[done(0, item)], &[]).verdicts(), [Err(CutOff)]);
+}
+
+#[test]
+fn the_done_items_id_wins() {
+    let run = completed(&[added(0, call("a", "")), done(0, call("b", X))], &[]);
+    assert_eq!(run.trace()[1..4], ["0.0 call a f Function", r#"0.0 fragment `{"x":1}`"#, r#"0.0 good b f `{"x":1}`"#]);
+    assert_eq!(run.quirks(), [IdChanged]);
+    assert_eq!(completed(&[added(0, call("", "")), done(0, call("b", X))], &[]).quirks(), [IdLate]);
+}
+
+#[test]
+fn a_reused_index_holds_a_new_call_unless_the_item_repeats() {
+    let both = [("a", "f", Ok(X)), ("b", "f", Ok(Y))];
+    assert_eq!(completed(&[done(0, call("a", X)), done(0, call("b", Y))], &[]).calls(), both);
+    let overlapping = [added(0, call("a", "")), added(0, call("b", "")), done(0, call("a", X)), done(0, call("b", Y))];
+    assert_eq!(completed(&overlapping, &[]).calls(), both);
+    assert_eq!(completed(&[added(0, call("a", "")), added(0, call("a", "")), delta(X)], &[]).calls(), both[..1]);
+    assert_eq!(completed(&[delta(X), added(0, call("a", ""))], &[]).calls(), both[..1]);
+}
+
+#[test]
+fn with_no_index_either_id_names_the_call() {
+    let named = |id, text| json!({"type": "response.function_call_arguments.delta", "item_id": id, "delta": text});
+    let events = [
+        added(None, call("a", "")),
+        added(None, call("b", "")),
+        named("item_a", X_START),
+        named("b", r#"{"y":"#),
+        named("a", "1}"),
+        named("unknown", "2}"),
+        done(None, call("a", "")),
+        done(None, call("b", "")),
+    ];
+    let run = completed(&events, &[call("a", X), call("b", Y)]);
+    assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", Ok(X)), ("b", "f", Ok(Y))], vec![]));
+}
+
+#[test]
+fn the_summary_adds_only_what_was_never_streamed() {
+    let run = completed(&[done(3, call("b", Y))], &[message("Hi"), call("a", X), call("b", Y)]);
+    assert_eq!((run.calls(), &*run.turn().text()), (vec![("b", "f", Ok(Y)), ("a", "f", Ok(X))], "Hi"));
+
+    // Here the summary has other ids, and only the places match.
+    assert_eq!(completed(&[done(0, call("a", X))], &[call("z", X)]).calls(), [("a", "f", Ok(X))]);
+    assert_eq!(completed(&[], &[call("a", X), call("a", Y)]).verdicts(), [Ok(X), Ok(Y)]);
+    assert_eq!(completed(&[], &[message("a"), message("b")]).turn().text(), "ab");
+
+    let reasoning = json!({"type": "reasoning", "summary": [{"text": "one"}, {"text": "two"}]});
+    let shifted = completed(&[text_delta("Hi")], &[reasoning, message("Hi")]);
+    assert_eq!((&*shifted.turn().text(), &*shifted.turn().reasoning()), ("Hi", "onetwo"));
+}
+
+#[test]
+fn a_text_snapshot_completes_or_corrects_the_text() {
+    for (snapshot, text, quirks) in
+        [("Hello", "Hello", vec![]), ("", "Hel", vec![]), ("{}", "{}", vec![FragmentsReplaced])]
+    {
+        let run = completed(&[text_delta("Hel"), done(0, message(snapshot))], &[]);
+        assert_eq!((&*run.turn().text(), run.quirks()), (text, quirks));
+    }
+    let corrected = [text_delta("x"), added(0, message("")), done(0, message("Hel")), text_delta("l"), text_delta("o")];
+    assert!(completed(&corrected, &[]).turn().text().ends_with("Hello"));
+
+    let text_done = json!({"type": "response.output_text.done", "output_index": 0, "text": "Hi"});
+    assert_eq!(completed(std::slice::from_ref(&text_done), &[]).turn().text(), "Hi");
+    assert_eq!(completed(&[text_delta("Hi"), text_done], &[]).turn().text(), "Hi");
+}
+
+#[test]
+fn free_text_is_good_at_its_done_item() {
+    let custom = |input| json!({"type": "custom_tool_call", "call_id": "a", "name": "sh", "input": input});
+    assert_eq!(decode(Dialect::Responses, sse([added(0, custom("ls"))])).verdicts(), [Err(CutOff)]);
+    let run = decode(Dialect::Responses, sse([added(0, custom("")), done(0, custom("{}"))]));
+    let call = run.turn().tool_calls().next().unwrap().unwrap();
+    assert_eq!((call.kind(), call.parse::<&str>().unwrap()), (CallKind::FreeText, "{}"));
+}
+
+#[test]
+fn a_built_in_call_takes_its_arguments_only_from_its_done_item() {
+    let shell = |command| json!({"type": "shell_call", "call_id": "a", "action": {"commands": [command]}});
+    let run = completed(&[added(0, shell("")), done(0, shell("ls"))], &[]);
+    assert_eq!((run.calls(), run.quirks()), (vec![("a", "shell_call", Ok(r#"{"commands":["ls"]}"#))], vec![]));
+    assert_eq!(completed(&[added(0, shell(""))], &[]).verdicts(), [Err(CutOff)]);
+}
+
+#[test]
+fn a_built_in_that_turns_out_to_be_hosted_is_no_call() {
+    let mut hosted = json!({"type": "shell_call", "call_id": "a", "action": {"commands": ["ls"]}});
+    let start = added(0, hosted.clone());
+    hosted["environment"] = json!({"type": "container_reference"});
+    let run = completed(&[start, done(0, hosted.clone())], &[]);
+    assert_eq!(run.calls(), []);
+    assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
+}
+
+#[test]
+fn a_call_keeps_its_namespace() {
+    let mut item = call("a", X);
+    item["namespace"] = "crm".into();
+    let run = completed(&[added(0, call("a", "")), done(0, item)], &[]);
+    assert_eq!(run.turn().tool_calls().next().unwrap().unwrap().namespace(), Some("crm"));
+}

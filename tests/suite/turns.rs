@@ -1,0 +1,192 @@
+//! Text, choices, extras and usage.
+
+use serde_json::{Value, json};
+use toolstream::{Decoder, Dialect, Error, Event, ExtraKind, Turn, Usage};
+
+use crate::support::{
+    case::Case,
+    run::{decode, decode_with},
+    wire::{chat, sse},
+};
+
+fn chat_turn(chunks: impl IntoIterator<Item = Value>) -> Turn {
+    decode(Dialect::Chat, chat::stream(chunks)).outcome.unwrap()
+}
+
+fn raw(usage: &Usage) -> Value {
+    serde_json::from_str(&usage.raw().unwrap()).unwrap()
+}
+
+#[test]
+fn the_public_types_cross_threads() {
+    const fn assert_shareable<T: Send + Sync + 'static>() {}
+    assert_shareable::<(Decoder, Turn, Error, Event<'static>, toolstream::Reply, toolstream::Tools)>();
+}
+
+#[test]
+fn the_first_id_and_model_stay() {
+    let identity = |id, model| json!({"id": id, "model": model, "choices": []});
+    let run = decode(
+        Dialect::Chat,
+        chat::stream([identity("", ""), identity("a", ""), identity("b", "m"), identity("c", "n")]),
+    );
+    assert_eq!((run.turn().id(), run.turn().model()), (Some("a"), Some("m")));
+    assert_eq!(run.trace()[0], "start a -");
+}
+
+#[test]
+fn choices_are_sorted_and_the_turns_methods_mean_the_first() {
+    let text = |index, text| json!({"choices": [{"index": index, "delta": {"content": text}}]});
+    let turn = chat_turn([text(9, "c"), text(0, "a"), text(4, "b"), text(9, "d")]);
+    let choices: Vec<_> = turn.choices().iter().map(|choice| (choice.index(), choice.text())).collect();
+    assert_eq!(choices, [(0, "a".into()), (4, "b".into()), (9, "cd".into())]);
+    assert_eq!(turn.text(), "a");
+    assert!(turn.choices()[0].part(1).is_some() && turn.choices()[0].part(0).is_none());
+}
+
+#[test]
+fn a_delta_has_one_reasoning_source() {
+    let details = json!([{"type": "reasoning.text", "text": "c"}]);
+    let deltas = [
+        (json!({"reasoning_content": "a", "reasoning": "b", "reasoning_details": details}), "a"),
+        (json!({"reasoning_content": "", "reasoning": "b", "reasoning_details": details}), "b"),
+        (json!({"reasoning": null, "reasoning_details": details}), "c"),
+    ];
+    for (delta, reasoning) in deltas {
+        assert_eq!(chat_turn([chat::delta(delta)]).reasoning(), reasoning);
+    }
+}
+
+#[test]
+fn a_messages_text_counts_only_if_none_was_streamed() {
+    let message = |text| json!({"choices": [{"delta": {}, "message": {"content": text}}]});
+    assert_eq!(chat_turn([chat::text("a"), message(json!("abc"))]).text(), "a");
+    assert_eq!(chat_turn([message(json!("a")), message(json!("ab")), message(json!("ab"))]).text(), "ab");
+    assert_eq!(chat_turn([message(json!([{"text": "la"}, {"text": "la"}]))]).text(), "lala");
+}
+
+#[test]
+fn invalid_utf8_and_lone_surrogates_become_replacement_characters() {
+    let cases: [(&[&[u8]], &str); 6] = [
+        (&[b"a\xffb\xe2\x82"], "a\u{fffd}b\u{fffd}"),
+        (&[br"\ud83d", br"\ude00"], "😀"),
+        (&[br"\ud83d", b"a"], "\u{fffd}a"),
+        (&[br"\ud83d", br"\ud83d\ude00"], "\u{fffd}😀"),
+        (&[br"\ude00"], "\u{fffd}"),
+        (&[br"\ud83d"], "\u{fffd}"),
+    ];
+    for (pieces, text) in cases {
+        // The first events let a template form, so that both paths meet the pieces.
+        let pieces = [&b"."[..]; 5].into_iter().chain(pieces.iter().copied());
+        let events =
+            pieces.flat_map(|piece| [br#"data: {"choices":[{"delta":{"content":""#, piece, b"\"}}]}\n\n"].concat());
+        let run = decode(Dialect::Chat, events.chain(chat::DONE.bytes()).collect::<Vec<_>>());
+        assert_eq!(run.turn().text(), format!(".....{text}"));
+    }
+}
+
+#[test]
+fn a_cumulative_extra_is_kept_once_and_logprobs_every_time() {
+    let chunk = |url| {
+        let choice = json!({"delta": {"content": "a"}, "logprobs": {"content": [1]}});
+        json!({"citations": [url], "search_results": [1], "images": [2], "choices": [choice]})
+    };
+    let turn = chat_turn(["a", "a", "a", "a", "a"].map(chunk));
+    let of_kind = |turn: &Turn, kind| turn.choices()[0].extras().filter(|extra| extra.kind == kind).count();
+    let counts = [ExtraKind::Citations, ExtraKind::Images, ExtraKind::Logprobs].map(|kind| of_kind(&turn, kind));
+    assert_eq!(counts, [2, 1, 5]);
+    let changed = chat_turn(["a", "b"].map(chunk));
+    assert!(changed.choices()[0].extras().any(|extra| extra.json == r#"["b"]"#));
+}
+
+#[test]
+fn a_paused_turn_exposes_its_container() {
+    assert_eq!(
+        Case::named("anthropic/citations-pause.sse").whole().turn().container(),
+        Some(r#"{"id":"container_1"}"#)
+    );
+}
+
+#[test]
+fn each_payload_is_reported_ahead_of_its_events_on_request() {
+    let chunks = ["a", "b", "c", "d", "e"].map(chat::text);
+    let run = decode_with(|| Decoder::new(Dialect::Chat).with_payloads(true), sse(&chunks) + chat::DONE);
+    let seen = run.events.iter().filter_map(|event| match event {
+        Event::Payload { json: text, .. } | Event::Text { text, .. } => Some(text.to_string()),
+        _ => None,
+    });
+    let sent = chunks.iter().zip("abcde".chars()).flat_map(|(chunk, text)| [chunk.to_string(), text.into()]);
+    assert_eq!(seen.collect::<Vec<_>>(), sent.collect::<Vec<_>>());
+}
+
+#[test]
+fn the_last_value_of_each_count_wins() {
+    let usage = |usage| json!({"choices": [], "usage": usage});
+    let turn =
+        chat_turn([usage(json!({"prompt_tokens": 9, "completion_tokens": 5})), usage(json!({"completion_tokens": 2}))]);
+    assert_eq!((turn.usage().unwrap().input_tokens(), turn.usage().unwrap().output_tokens()), (Some(9), Some(2)));
+    assert_eq!(chat_turn([usage(Value::Null)]).usage(), None);
+}
+
+#[test]
+fn totals_mean_the_same_in_every_dialect() {
+    // Input, output, cache read, cache write and reasoning, as each provider counts them, and then the totals.
+    let cases = [
+        (
+            Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":100,"completion_tokens":30,"total_tokens":130,
+            "prompt_tokens_details":{"cached_tokens":60},"completion_tokens_details":{"reasoning_tokens":20}}}"#,
+            [Some(100), Some(30), Some(60), None, Some(20)],
+        ),
+        (
+            Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":100,"completion_tokens":10,"total_tokens":130}}"#,
+            [Some(100), Some(10), None, None, None],
+        ),
+        (
+            Dialect::Responses,
+            r#"{"output":[],"usage":{"input_tokens":100,"output_tokens":30,
+            "input_tokens_details":{"cached_tokens":60},"output_tokens_details":{"reasoning_tokens":20}}}"#,
+            [Some(100), Some(30), Some(60), None, Some(20)],
+        ),
+        (
+            Dialect::Anthropic,
+            r#"{"type":"message","usage":{"input_tokens":15,"output_tokens":30,
+            "cache_read_input_tokens":60,"cache_creation_input_tokens":25}}"#,
+            [Some(15), Some(30), Some(60), Some(25), None],
+        ),
+        (
+            Dialect::Bedrock,
+            r#"{"output":{"message":{}},"usage":{"inputTokens":15,"outputTokens":30,
+            "cacheReadInputTokens":60,"cacheWriteInputTokens":25}}"#,
+            [Some(15), Some(30), Some(60), Some(25), None],
+        ),
+        (
+            Dialect::Gemini,
+            r#"{"candidates":[{}],"usageMetadata":{"promptTokenCount":90,"toolUsePromptTokenCount":10,
+            "cachedContentTokenCount":60,"candidatesTokenCount":10,"thoughtsTokenCount":20}}"#,
+            [Some(90), Some(10), Some(60), None, Some(20)],
+        ),
+    ];
+    for (dialect, body, counts) in cases {
+        let run = decode(dialect, body);
+        let usage = run.turn().usage().unwrap();
+        let cache = [usage.cache_read_tokens(), usage.cache_write_tokens()];
+        assert_eq!([usage.input_tokens(), usage.output_tokens(), cache[0], cache[1], usage.reasoning_tokens()], counts);
+        assert_eq!((usage.total_input_tokens(), usage.total_output_tokens()), (100, 30), "{body}");
+    }
+}
+
+#[test]
+fn raw_usage_is_put_together_where_it_comes_in_pieces() {
+    let usage_of = |dialect| raw(Case::tool_turn(dialect).whole().turn().usage().unwrap());
+    assert_eq!(
+        usage_of(Dialect::Anthropic),
+        json!({"input_tokens": 22, "cache_read_input_tokens": 8, "output_tokens": 12})
+    );
+    assert_eq!(usage_of(Dialect::Ollama), json!({"total_duration": 9000, "prompt_eval_count": 30, "eval_count": 12}));
+    assert_eq!(
+        usage_of(Dialect::Gemini),
+        json!({"promptTokenCount": 30, "candidatesTokenCount": 12, "thoughtsTokenCount": 5})
+    );
+}

@@ -1,0 +1,81 @@
+//! Checking a call against its tool's JSON Schema.
+
+use std::{io, net::TcpListener, path::Path};
+
+use serde_json::{Value, json};
+use toolstream::{Tool, Tools, ToolsError, Validator};
+
+use crate::tools::call_to;
+
+fn validator(schema: Value) -> Result<Validator, ToolsError> {
+    Validator::new(&Tools::new([Tool::raw("raw", "{}"), Tool::new("f", "", schema)])?)
+}
+
+#[test]
+fn a_failure_names_the_path_and_the_problem() {
+    let rows = json!({"type": "array", "items": {"$ref": "#/$defs/row"}});
+    let validator =
+        validator(json!({"properties": {"rows": rows}, "required": ["rows"], "$defs": {"row": {"minimum": 1}}}));
+    let check = |name, arguments| validator.as_ref().unwrap().check(&call_to(name, arguments));
+    assert_eq!(check("f", r#"{"rows":[1]}"#), Ok(json!({"rows": [1]})));
+    assert_eq!(check("raw", "{}"), Ok(json!({})));
+    let failures = [
+        ("f", r#"{"rows":[1,0]}"#, Some("/rows/1"), "at /rows/1: 0 is less than the minimum of 1"),
+        ("f", "{}", Some(""), r#"at the top level: "rows" is a required property"#),
+        ("g", "{}", None, "The tools are: raw, f"),
+    ];
+    for (name, arguments, path, words) in failures {
+        let invalid = check(name, arguments).unwrap_err();
+        assert_eq!(invalid.path(), path);
+        assert!(invalid.to_string().ends_with(words), "{invalid}");
+    }
+}
+
+#[test]
+fn a_failure_stays_short_however_much_is_wrong() {
+    let validator = validator(json!({"properties": {"rows": {"items": {"type": "integer"}}}})).unwrap();
+    let arguments = json!({"rows": vec!["é".repeat(1000); 20]}).to_string();
+    let message = validator.check(&call_to("f", &arguments)).unwrap_err().to_string();
+    assert!(message.chars().count() < 2000 && message.ends_with(r#"is not of type "integer""#), "{message}");
+}
+
+#[test]
+fn an_invalid_schema_is_refused_by_name() {
+    assert!(matches!(validator(json!({"type": 7})), Err(ToolsError::InvalidTool { name, .. }) if name == "f"));
+}
+
+#[test]
+fn a_reference_is_never_fetched() {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("referenced-schema.json");
+    std::fs::write(&file, "{}").unwrap();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+
+    let file_url = reqwest::Url::from_file_path(file).unwrap().to_string();
+    for url in [file_url, format!("http://{}/schema.json", server.local_addr().unwrap())] {
+        let error = validator(json!({"$ref": url})).unwrap_err();
+        assert!(error.to_string().contains("may refer only to itself"), "{error}");
+    }
+    assert_eq!(server.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
+}
+
+#[test]
+fn a_rust_type_gives_a_self_contained_schema() {
+    #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+    struct Trip {
+        /// Where to go.
+        to: Place,
+    }
+    #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+    struct Place {
+        city: String,
+    }
+    let tool = Tool::of::<Trip>("f", "");
+    let schema = tool.schema().unwrap();
+    assert!(schema.contains("Where to go.") && !schema.contains('$'), "{schema}");
+
+    let validator = Validator::new(&Tools::new([tool]).unwrap()).unwrap();
+    let good = validator.check(&call_to("f", r#"{"to":{"city":"Lima"}}"#)).unwrap();
+    assert_eq!(serde_json::from_value::<Trip>(good).unwrap(), Trip { to: Place { city: "Lima".into() } });
+    assert_eq!(validator.check(&call_to("f", r#"{"to":{"city":1}}"#)).unwrap_err().path(), Some("/to/city"));
+}
