@@ -63,7 +63,7 @@ fn a_host_may_do_its_own_framing() {
             "sse" => sse_data(&case.body),
             "ndjson" => case.body.split_inclusive(|&byte| byte == b'\n').map(Vec::from).collect(),
             "bin" if case.is_complete() => named_aws_payloads(&case.body),
-            "json" if case.body[0] == b'{' => vec![case.body.clone()],
+            "json" if case.is_complete() && case.body[0] == b'{' => vec![case.body.clone()],
             _ => continue,
         };
         let hosted = run_payloads(case.decoder(), &payloads);

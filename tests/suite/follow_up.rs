@@ -301,7 +301,7 @@ fn gemini_keeps_each_signature_on_its_own_part() {
         {"text": "b", "thoughtSignature": "s"},
         {"text": "", "thoughtSignature": "t"},
         {"executableCode": {"code": "1"}},
-        {"functionCall": {"name": "f", "args": {}, "id": "a"}, "thoughtSignature": ""},
+        {"functionCall": {"name": "f", "args": {}, "id": "a"}, "thoughtSignature": "u"},
     ]);
     let run =
         decode(Dialect::Gemini, sse([json!({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]})]));
