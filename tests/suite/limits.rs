@@ -78,8 +78,13 @@ fn payload_bytes_of_a_whole_reply_and_of_several_data_lines() {
 
 #[test]
 fn endless_input_is_refused_before_it_ends() {
-    let endless =
-        [("data: {\"a\":\"", "xxxxxxxx"), ("data: {\"a\":[\n", "data: 1,\n"), ("{\"a\":[", "1,\n"), ("data: {", " "), (": ", "xxxxxxxx")];
+    let endless = [
+        ("data: {\"a\":\"", "xxxxxxxx"),
+        ("data: {\"a\":[\n", "data: 1,\n"),
+        ("{\"a\":[", "1,\n"),
+        ("data: {", " "),
+        (": ", "xxxxxxxx"),
+    ];
     for (start, repeated) in endless {
         let mut decoder = Decoder::new(Dialect::Chat).with_limits(limits(Limit::PayloadBytes, 1000));
         decoder.feed(start.as_bytes());
