@@ -56,9 +56,12 @@ fn a_start_on_a_closed_key_opens_a_new_part() {
 
 #[test]
 fn a_late_fragment_fills_an_empty_call_but_changes_no_verdict() {
-    let filled = anthropic(&[start(0, "a"), stop(0), input(0, X), stop(0), input(0, Y)], "tool_use");
-    assert_eq!((filled.verdicts(), filled.quirks()), (vec![Ok(X)], vec![FragmentAfterEnd]));
+    let filled = anthropic(&[start(0, "a"), stop(0), input(0, X)], "tool_use");
+    assert_eq!(filled.verdicts(), [Ok(X)]);
     assert_eq!(filled.trace()[2], r#"0.0 fragment `{"x":1}`"#);
+
+    let ended = anthropic(&[start(0, "a"), input(0, X), stop(0), input(0, Y)], "tool_use");
+    assert_eq!((ended.verdicts(), ended.quirks()), (vec![Ok(X)], vec![FragmentAfterEnd]));
 }
 
 #[test]
