@@ -7,8 +7,12 @@ pub(crate) const KEEP_BYTES: usize = 16 * 1024;
 
 /// The capacity for `needed` bytes. Small buffers grow in big steps for speed; big ones in small steps for memory.
 fn capacity_for(needed: usize, capacity: usize) -> usize {
-    const LARGE: usize = 1 << 20;
-    needed.max(if capacity < LARGE { (capacity * 2).max(128) } else { capacity + capacity / 4 })
+    needed.max(match capacity {
+        0 => 128,
+        1..0x4000 => capacity * 4,
+        0x4000..0x10_0000 => capacity * 2,
+        _ => capacity + capacity / 4,
+    })
 }
 
 #[inline]

@@ -60,7 +60,9 @@ impl Assembler {
     #[inline(never)]
     fn clear_payload_texts(&mut self) {
         self.payload_texts.clear();
-        self.payload_texts.shrink_to(KEEP_BYTES);
+        if self.payload_texts.capacity() > KEEP_BYTES {
+            self.payload_texts.shrink_to_fit();
+        }
     }
 
     #[inline(always)]

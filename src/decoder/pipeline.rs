@@ -55,6 +55,10 @@ impl Sink for Pipeline {
         let mut rest = input;
         while let len @ 1.. = self.take_match(rest, None)? {
             rest = &rest[len..];
+            // The template lacks some if a chunk cut the event that it was made from.
+            while let [b'\n' | b'\r', later @ ..] = rest {
+                rest = later;
+            }
             if rest.is_empty() {
                 break;
             }
@@ -126,9 +130,10 @@ impl Pipeline {
 
     #[inline(never)]
     fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
-        self.streak = None;
+        // A streak's template has just been tried.
+        let tried = usize::from(self.streak.take().is_some());
         let max_payload = self.assembler.limits.payload_bytes;
-        let found = self.templates.find(input, frame);
+        let found = self.templates.find(input, frame, tried);
         let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
             return Ok(0);
         };

@@ -44,22 +44,15 @@ pub(crate) use members;
 pub(crate) struct Key<'a, 'k> {
     /// Starts with the key, its quotes and its colon.
     text: &'k [u8],
-    initial: u8,
     /// The payload from where `text` would start, for the key to end at its value.
     origin: &'a [u8],
 }
 
-impl<'a, 'k> Key<'a, 'k> {
-    #[inline(always)]
-    fn new(text: &'k [u8], origin: &'a [u8]) -> Self {
-        Self { text, initial: text.get(1).copied().unwrap_or(0), origin }
-    }
-
+impl<'a> Key<'a, '_> {
     /// Whether it is `spelled`. If so, the reader moves to the value.
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'a, '_>) -> bool {
-        // Testing one letter first lets the compiler make a jump table of a list of keys.
-        let is_it = self.initial == spelled.as_bytes()[1] && self.text.starts_with(spelled.as_bytes());
+        let is_it = self.text.starts_with(spelled.as_bytes());
         if is_it {
             reader.cursor.rest = &self.origin[spelled.len()..];
         }
@@ -126,10 +119,10 @@ impl<'a, 's> Reader<'a, 's> {
         let mut plain;
         while more {
             self.member_left = self.cursor.rest.len();
-            let mut key = Key::new(self.cursor.rest, self.cursor.rest);
+            let mut key = Key { text: self.cursor.rest, origin: self.cursor.rest };
             while member(self, key).is_none() {
                 plain = self.respell_key();
-                key = Key::new(&plain.0[..plain.1], &self.cursor.bytes[self.cursor.at() - plain.1..]);
+                key = Key { text: &plain.0[..plain.1], origin: &self.cursor.bytes[self.cursor.at() - plain.1..] };
             }
             more = self.cursor.more(b'}');
         }

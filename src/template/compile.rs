@@ -42,7 +42,7 @@ impl Template {
         let framed = framed(frame, payload.len());
         let (event, before) = framed.unwrap_or((payload, 0));
         self.bytes.clear();
-        self.bytes.reserve_exact(event.len());
+        self.bytes.reserve_exact(event.len().next_multiple_of(64));
         self.bytes.extend_from_slice(event);
         (self.before, self.after) = (before as u16, (event.len() - before - payload.len()) as u16);
         self.carrier = framed.is_none().then_some(frame.carrier);
@@ -93,6 +93,10 @@ impl Template {
                     cut(end..end, Action::SpanEnd, place);
                 }
                 Shape::Span | Shape::Member => {}
+                // Servers put their random padding last.
+                Shape::Any if end as usize == payload.len() - 1 && payload[start as usize] == b'"' => {
+                    cut(start + 1..end - 1, Action::AnyString, place)
+                }
                 _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => {}
                 Shape::String if !is_needed => cut(start..end, Action::UnusedString, place),
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {

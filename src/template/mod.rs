@@ -28,8 +28,8 @@ use crate::{
 
 /// Two cover a stream in which shapes alternate.
 const MAX_TEMPLATES: usize = 2;
-/// Templates are made only after this many payloads, since a short stream would not repay them.
-const WARM_UP: u8 = 3;
+/// The first payload is seldom like the next.
+const WARM_UP: u8 = 1;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
@@ -100,9 +100,16 @@ impl Templates {
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
+    /// The first `skipped` templates are left out.
     #[inline(always)]
-    pub(crate) fn find<'a>(&'a mut self, input: &'a [u8], frame: Option<&Frame<'_>>) -> Option<Match<'a>> {
-        let mut candidates = self.recent.iter_mut().enumerate().filter(|(_, template)| template.fits(frame));
+    pub(crate) fn find<'a>(
+        &'a mut self,
+        input: &'a [u8],
+        frame: Option<&Frame<'_>>,
+        skipped: usize,
+    ) -> Option<Match<'a>> {
+        let mut candidates =
+            self.recent.iter_mut().enumerate().skip(skipped).filter(|(_, template)| template.fits(frame));
         let (place, len) =
             candidates.find_map(|(place, template)| Some((place, template.matches::<true>(input)?.0)))?;
         if place > 0 {
