@@ -1,0 +1,28 @@
+//! The usual stack: eventsource-stream, and async-openai's types.
+
+use std::convert::Infallible;
+
+use async_openai::types::chat::CreateChatCompletionStreamResponse;
+use eventsource_stream::Eventsource;
+use futures::{executor::block_on_stream, stream};
+
+use crate::{message::Message, workload::Body};
+
+pub fn assemble_chat(body: &Body) -> Message {
+    let mut message = Message::default();
+    for event in block_on_stream(stream::iter(body.by_event().map(Ok::<_, Infallible>)).eventsource()).flatten() {
+        let Ok(chunk) = serde_json::from_str::<CreateChatCompletionStreamResponse>(&event.data) else { continue };
+        for choice in chunk.choices {
+            message.text.extend(choice.delta.content);
+            for entry in choice.delta.tool_calls.unwrap_or_default() {
+                let (name, arguments) = entry.function.map(|f| (f.name, f.arguments)).unwrap_or_default();
+                message.call_at(entry.index as usize).append(
+                    entry.id.as_deref(),
+                    name.as_deref(),
+                    arguments.as_deref(),
+                );
+            }
+        }
+    }
+    message
+}
