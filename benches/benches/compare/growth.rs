@@ -20,7 +20,9 @@ pub fn run(criterion: &mut Criterion) {
 
 fn grow(criterion: &mut Criterion, name: &str, chunk_len: usize, make: impl Fn(usize) -> Body) {
     for (contender, times) in [("toolstream", 1), ("ten-times-the-input", 10)] {
-        let workload = &Workload::generated(name, make(times));
+        // Ten short bodies against one long, or the short one would win by fitting in a cache.
+        let bodies = (0..10 / times).map(|_| make(times)).collect();
+        let workload = &Workload { name: name.into(), bodies, is_recorded: false };
         Contest::over(criterion, "growth", workload)
             .assemble(contender, workload, |body| ours::feed(Decoder::new(body.dialect), body.bytes.chunks(chunk_len)));
     }

@@ -12,8 +12,9 @@ use toolstream_benches::{
     documents::{file_write, fragments, table_rows},
 };
 
-/// jiter reads the whole prefix again for each fragment, so a megabyte would take minutes.
+/// jiter reads the whole prefix again for each fragment, so a megabyte is out of its reach.
 const JITER_MAX_BYTES: usize = 100_000;
+const JITER_MAX_FRAGMENTS: usize = 250;
 
 pub fn run(criterion: &mut Criterion) {
     for (size, len) in [("1kb", 1000), ("100kb", 100_000), ("1mb", 1_000_000)] {
@@ -31,10 +32,9 @@ pub fn run(criterion: &mut Criterion) {
             let mut values = Contest::new(criterion, "live-value", &name, count);
             values.time_checked("toolstream", || our_value(fragments), |value| value == expected);
             values.time_checked("jsonmodem", || jsonmodem(fragments, true), is_all_text);
+            drop(values);
             if len <= JITER_MAX_BYTES {
-                // Its last step alone decides its answer.
-                let is_right = || jiter_string_bytes(&jiter_value(text.as_bytes())) == string_bytes(&expected);
-                values.time("jiter", is_right, || jiter_values(&text, fragments));
+                jiter_values(criterion, &name, text.as_bytes(), fragments, &expected);
             }
         }
     }
@@ -63,7 +63,7 @@ fn our_value(fragments: &[&str]) -> Value {
     partial.finish().expect("whole JSON")
 }
 
-/// With `builds_value` it keeps a value up to date, though it shows that only at the end. That is its cheapest way to.
+/// With `builds_value` it keeps a value up to date, though it shows that only at the end. It has no cheaper way.
 fn jsonmodem(fragments: &[&str], builds_value: bool) -> usize {
     let mut parser = StreamingParser::new(ParserOptions { emit_completed_values: builds_value, ..Default::default() });
     let mut shown = 0;
@@ -78,16 +78,20 @@ fn jsonmodem(fragments: &[&str], builds_value: bool) -> usize {
     shown
 }
 
-fn jiter_values(text: &str, fragments: &[&str]) {
-    let mut len = 0;
-    for fragment in fragments {
-        len += fragment.len();
-        _ = black_box(JsonValue::parse_with_config(&text.as_bytes()[..len], false, PartialMode::TrailingStrings));
-    }
-}
-
-fn jiter_value(text: &[u8]) -> JsonValue<'_> {
-    JsonValue::parse_with_config(text, false, PartialMode::TrailingStrings).expect("JSON")
+/// jiter keeps nothing between fragments, so evenly spaced ones give its mean cost in much less time than all would.
+fn jiter_values(criterion: &mut Criterion, name: &str, text: &[u8], fragments: &[&str], expected: &Value) {
+    let ends = fragments.iter().scan(0, |end, fragment| {
+        *end += fragment.len();
+        Some(*end)
+    });
+    let prefixes: Vec<_> =
+        ends.step_by(fragments.len().div_ceil(JITER_MAX_FRAGMENTS)).map(|end| &text[..end]).collect();
+    let parse = |prefix| JsonValue::parse_with_config(prefix, false, PartialMode::TrailingStrings);
+    Contest::new(criterion, "live-value", name, Throughput::Elements(prefixes.len() as u64)).time(
+        "jiter",
+        || parse(text).is_ok_and(|value| jiter_string_bytes(&value) == string_bytes(expected)),
+        || prefixes.iter().for_each(|prefix| drop(black_box(parse(prefix)))),
+    );
 }
 
 fn string_bytes(value: &Value) -> usize {
