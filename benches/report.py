@@ -106,15 +106,11 @@ def chart(chat: Workloads) -> str:
                 f'<text x="{LABEL_WIDTH + length + 6:.1f}" y="{y - 4}"{style}>{speed:,.0f} MB/s</text>',
             ]
         y += ROW_HEIGHT // 2
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" viewBox="0 0 {WIDTH} {y}" role="img"'
-            f' font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="{INK}">',
-            "<title>Decoding speed on one core, in megabytes a second. Longer is faster.</title>",
-            *shapes,
-            "</svg>\n",
-        ]
-    )
+    size = f'width="{WIDTH}" height="{y}" viewBox="0 0 {WIDTH} {y}"'
+    font = f'font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="{INK}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" role="img" {size} {font}>'
+    caption = "<title>Decoding speed on one core, in megabytes a second. Longer is faster.</title>"
+    return "\n".join([opening, caption, *shapes, "</svg>\n"])
 
 
 def main() -> None:
