@@ -42,7 +42,7 @@ RIVALS = {
 }
 # Mid-tones, which have enough contrast on white and on black alike.
 INK, OUR_BAR, RIVAL_BAR = "#737c87", "#2f81f7", "#8c959f"
-WIDTH, LABEL_WIDTH, LONGEST_BAR, ROW_HEIGHT = 720, 240, 390, 24
+WIDTH, LABEL_WIDTH, LONGEST_BAR, ROW_HEIGHT = 760, 260, 390, 24
 
 
 def read_results(folder: Path) -> dict[str, Workloads]:
