@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toolstream::{BrokenCall, CallKind, Choice, Error, Event, ToolCall, Turn};
+use toolstream::{BrokenCall, BrokenReason, CallKind, Choice, Error, Event, ToolCall, Turn};
 
 use crate::{decoding::Transcript, json::is_json};
 
@@ -41,15 +41,22 @@ fn check_call_events(events: &[Event<'_>], turn: &Turn, is_complete: bool) {
             Event::ToolCallEnd { choice, part, call, .. } => {
                 assert!(started.contains(&(choice, part)), "an end with no start: {event:?}");
                 assert!(ended.insert((choice, part), call).is_none(), "a second end: {event:?}");
-                assert!(calls(turn).any(|kept| kept == call.as_ref()), "an end that the turn denies: {event:?}");
+                let is_kept = calls(turn).any(|kept| kept == call.as_ref());
+                assert!(is_kept || is_withdrawn(call), "an end that the turn denies: {event:?}");
             }
             _ => {}
         }
     }
     if is_complete {
         assert_eq!(started.len(), ended.len(), "a call that never ends");
-        assert_eq!(ended.len(), calls(turn).count(), "a call with no events");
+        let standing = ended.values().filter(|call| !is_withdrawn(call)).count();
+        assert_eq!(standing, calls(turn).count(), "a call with no events");
     }
+}
+
+/// It ends what a start began, though the part turned out to be no call.
+fn is_withdrawn(call: &Result<ToolCall, BrokenCall>) -> bool {
+    call.as_ref().is_err_and(|broken| broken.reason() == BrokenReason::Withdrawn)
 }
 
 fn check_calls(turn: &Turn) {
