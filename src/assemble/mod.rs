@@ -106,7 +106,7 @@ impl Assembler {
     pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
         if self.records.capacity() == 0 {
-            self.records = Vec::with_capacity(16);
+            self.records = Vec::with_capacity(8);
         }
         for delta in deltas {
             match *delta {

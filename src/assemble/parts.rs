@@ -81,6 +81,10 @@ impl Assembler {
             call.expects_id = index != Index::New && index != Index::Fixed(i32::MIN);
             call.last_entry = self.payload_number;
         }
+        if self.drafts.len() == self.drafts.capacity() {
+            // Most turns have one or two parts.
+            self.drafts.reserve_exact(2 + self.drafts.len() / 4);
+        }
         self.drafts.push(draft);
         Ok(part)
     }

@@ -238,7 +238,7 @@ fn skip_container(mut rest: &[u8], outer_depth: u8) -> Option<&[u8]> {
                     continue;
                 }
             }
-            [..=b' ', later @ ..] if is_space(rest[0]) => {
+            [0..=b' ', later @ ..] if is_space(rest[0]) => {
                 rest = later;
                 continue;
             }

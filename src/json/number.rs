@@ -100,7 +100,7 @@ pub(crate) fn count(text: &[u8]) -> Option<(i64, &[u8])> {
     while let ([digit @ b'0'..=b'9', later @ ..], 1..1_000_000_000_000_000) = (rest, value) {
         (value, rest) = (value * 10 + i64::from(digit - b'0'), later);
     }
-    matches!(rest, [..=b',' | b']' | b'}', ..]).then_some((value, rest))
+    matches!(rest, [0..=b',' | b']' | b'}', ..]).then_some((value, rest))
 }
 
 /// The value of an index or a count, which servers also write as `3.0`. It saturates.

@@ -2,10 +2,7 @@
 
 use alloc::{borrow::Cow, boxed::Box, string::String};
 
-use crate::{
-    buffer::reserve,
-    json::node::{self, Node, Object},
-};
+use crate::json::node::{self, Node, Object};
 
 /// Empty, or a JSON object. Members are only ever appended, so a key may repeat: merging waits until someone reads.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +37,7 @@ impl Kept {
         }
         self.may_repeat = !earlier.is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
-        reserve(&mut self.json, members.len() + 2);
+        self.json.reserve(members.len() + 2);
         self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
     }
 
