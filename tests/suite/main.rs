@@ -1,5 +1,6 @@
 //! The integration tests, as one binary so that they link once.
 
+mod layers;
 mod support;
 
 // Any body, however it arrives.

@@ -124,6 +124,8 @@ fn check_calls(run: &Run) {
             _ => {}
         }
     }
+    // A withdrawn call ends, but is not in the turn.
+    ends.retain(|_, end| !matches!(end, Some(Err(broken)) if broken.reason() == toolstream::BrokenReason::Withdrawn));
     let calls: Vec<_> = run.turn().choices().iter().flat_map(|choice| choice.tool_calls()).collect();
     assert_eq!(calls.len(), ends.len(), "{run:#?}");
     assert!(ends.values().all(|end| end.is_some_and(|call| calls.contains(&call))), "{run:#?}");
