@@ -29,13 +29,13 @@ impl Reader<'_, '_> {
         self.script.deltas.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, mark: usize, delta: Delta) {
         self.push(delta);
         let since = self.since(mark);
-        // Too few to be worth a call to `memmove`.
-        for place in (1..since.len()).rev() {
-            since.swap(place - 1, place);
+        if since.len() > 1 {
+            since.copy_within(..since.len() - 1, 1);
+            since[0] = delta;
         }
     }
 

@@ -192,13 +192,18 @@ fn push_start(out: &mut String, text: &str, len: usize) {
 }
 
 /// What `content`, the inside of a whole string, stands for.
-#[inline]
+#[inline(always)]
 pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
     if skip_plain(content).is_empty() {
         return lossy(content);
     }
+    unescape_to_new(content).into()
+}
+
+#[inline(never)]
+fn unescape_to_new(content: &[u8]) -> String {
     let (mut text, mut surrogates) = (String::with_capacity(content.len()), Surrogates::default());
     unescape_any(content, &mut text, &mut surrogates);
     surrogates.flush(|c| text.push(c));
-    text.into()
+    text
 }

@@ -38,7 +38,7 @@ impl Template {
         self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
     }
 
-    pub(super) fn compile(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script, varying: u64) {
+    pub(super) fn compile(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script, mut varying: u64) {
         let framed = framed(frame, payload.len());
         let (event, before) = framed.unwrap_or((payload, 0));
         self.bytes.clear();
@@ -57,6 +57,7 @@ impl Template {
         self.slots.extend_from_slice(&script.slots);
         if let Some(&Delta::Identity { id, model, timestamp }) = script.deltas.first() {
             [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
+            varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
         }
         self.find_holes(payload, varying);
         self.find_runs();

@@ -28,8 +28,8 @@ use crate::{
 
 /// Two cover a stream in which shapes alternate.
 const MAX_TEMPLATES: usize = 2;
-/// The first payload is seldom like the next.
-const WARM_UP: u8 = 1;
+/// The first payloads are seldom like the rest, and a short stream would not repay a template.
+const WARM_UP: u8 = 2;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
@@ -157,7 +157,10 @@ impl Templates {
         } else {
             // Mostly one shape follows another for good. A second template is worth its memory only if one returns.
             let is_back = self.replaced == Some(outline(&script.deltas, script.slots.len(), frame.envelope.is_some()));
-            if self.recent.is_empty() || (is_back && self.recent.len() < MAX_TEMPLATES) {
+            // An event that a chunk cuts comes without its framing, and is sure to return.
+            let is_like_the_last =
+                self.recent.first().is_some_and(|last| last.carrier.is_none() == frame.envelope.is_some());
+            if (is_back || !is_like_the_last) && self.recent.len() < MAX_TEMPLATES {
                 self.recent.reserve_exact(1);
                 self.recent.push(Template::default());
             }
