@@ -85,6 +85,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads an `error` member, which fails the stream.
+    #[inline(never)]
     pub(crate) fn error(&mut self) {
         if let Some(error) = self.error_value() {
             self.end(Ending::Error(Some(error)));
@@ -112,7 +113,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads a finish reason. One that means failure fails the stream too.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn finish(&mut self, words: Words) {
         if let Some(word) = self.finish_word(words) {
             self.push(Delta::Finish(word));
@@ -142,7 +143,7 @@ impl Reader<'_, '_> {
     }
 
     /// Gives `index` to the deltas since `mark` that were pushed with `Index::Same`, before it was known.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn set_index(&mut self, mark: usize, index: Index) {
         let pending = self.since(mark).iter_mut().filter_map(Delta::index_mut).filter(|old| **old == Index::Same);
         pending.for_each(|old| *old = index);
@@ -156,6 +157,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads the input that a tool block holds from its start. `{}` there is a placeholder.
+    #[inline(never)]
     pub(crate) fn whole_input(&mut self) {
         let text = self.filled_arguments();
         self.push_with(text, |text| Delta::Append { lane: Lane::Call, index: Index::Same, text });
@@ -173,19 +175,21 @@ impl Reader<'_, '_> {
     }
 
     /// Reads a string into the text of a part.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn append(&mut self, lane: Lane, index: Index) {
         let text = self.text();
         self.push_with(text, |text| Delta::Append { lane, index, text });
     }
 
     /// Keeps the current member on the part at `Index::Same`, unless it is null or empty.
+    #[inline(never)]
     pub(crate) fn keep(&mut self, lane: Lane) {
         let json = self.member();
         self.push_with(json, |json| Delta::Keep { lane, index: Index::Same, json });
     }
 
     /// Keeps the object that was just read on the part at `Index::Same`.
+    #[inline(never)]
     pub(crate) fn keep_since(&mut self, start: usize, lane: Lane) {
         if self.cursor.bytes.get(start) == Some(&b'{') {
             let json = self.value_since(start);
@@ -194,6 +198,7 @@ impl Reader<'_, '_> {
     }
 
     /// Reads one citation, or a list of them, on the text at `about`.
+    #[inline(never)]
     pub(crate) fn citations(&mut self, about: Option<Index>) {
         let kind = ExtraKind::Citations;
         self.each(|r, _| {
@@ -202,7 +207,7 @@ impl Reader<'_, '_> {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
         let slot = self.integer();
         self.push_with(slot, |slot| Delta::Count(count, slot));
@@ -221,13 +226,14 @@ impl Reader<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn extra(&mut self, kind: ExtraKind) {
         let json = self.raw();
         self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: false });
     }
 
     /// An extra that servers repeat in every payload.
+    #[inline(never)]
     pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
         let json = self.raw();
         self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true });

@@ -214,7 +214,7 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// A string to decide on. Any other value reads as empty.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn word(&mut self) -> Cow<'a, [u8]> {
         read_word(&mut self.cursor)
     }
@@ -266,6 +266,7 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// The member that was just read, from its `member_start`.
+    #[inline(never)]
     pub(crate) fn member_since(&mut self, start: usize) -> SlotId {
         self.slot(start..self.cursor.at(), Shape::Member, 0, true)
     }
@@ -365,6 +366,7 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// The whole member, key and all, unless its value is `null` or `""`.
+    #[inline(never)]
     pub(crate) fn member(&mut self) -> Option<SlotId> {
         let (start, is_container) = (self.member_start(), matches!(self.cursor.peek(), b'[' | b'{'));
         let value = self.raw();

@@ -59,9 +59,15 @@ fn specials(block: u8x16) -> u8x16 {
     quotes_and_controls(flipped(block)) | block.cmp_eq(u8x16::splat(b'\\'))
 }
 
+/// For a block that is known to be there.
+#[inline(always)]
+fn load(bytes: &[u8], at: usize) -> u8x16 {
+    u8x16::new(bytes[at..].first_chunk().copied().unwrap_or_default())
+}
+
 #[inline(always)]
 fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
-    core::array::from_fn(|i| u8x16::new(core::array::from_fn(|j| block[i * BLOCK + j])))
+    [load(block, 0), load(block, BLOCK), load(block, 2 * BLOCK), load(block, 3 * BLOCK)]
 }
 
 /// One bit for each special.

@@ -112,6 +112,7 @@ fn text(lane: Lane, index: i32, text: SlotId, is_whole: bool) -> Delta {
     if is_whole { Delta::Fallback { lane, index, text } } else { Delta::Append { lane, index, text } }
 }
 
+#[inline(never)]
 fn message(r: &mut Reader, is_whole: bool) {
     let mark = r.mark();
     let (mut content, mut refusal, mut reasoning_content, mut reasoning) = (None, None, None, None);
@@ -178,6 +179,7 @@ fn reasoning_text(r: &mut Reader, index: i32) -> Option<SlotId> {
 }
 
 /// Whether there are any.
+#[inline(never)]
 fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
     if r.peek() != b'[' {
         r.pass();
@@ -201,6 +203,7 @@ fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
 }
 
 /// One element of a `content` array. Thinking holds such an array in turn.
+#[inline(never)]
 fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) {
     let push = |r: &mut Reader, lane| {
         let (slot, index) = (r.text(), if lane == Lane::Reasoning { THINKING } else { 0 });
@@ -219,6 +222,7 @@ fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) {
 }
 
 /// A tool-call entry. In a whole message, its `position` tells it from the others, whatever its index says.
+#[inline(never)]
 fn entry(r: &mut Reader, position: Option<i32>) {
     let (mark, mut index, mut head, mut arguments) = (r.mark(), None, Head::default(), None);
     members!(r, {
@@ -258,6 +262,7 @@ fn function(r: &mut Reader, head: &mut Head) -> Option<SlotId> {
     arguments
 }
 
+#[inline(never)]
 fn keep_member(r: &mut Reader, start: usize) {
     let json = r.member_since(start);
     r.push(Delta::Keep { lane: Lane::Call, index: Index::Same, json });
@@ -280,6 +285,7 @@ fn push_entry(
     }
 }
 
+#[inline(never)]
 fn usage(r: &mut Reader) {
     r.usage(false, |r| {
         members!(r, {
