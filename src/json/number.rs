@@ -38,7 +38,7 @@ pub(crate) fn scan(mut rest: &[u8], mut state: State) -> (&[u8], State) {
         (rest, state) = (later, Point);
     }
     if let (Point | Fraction, [b'0'..=b'9', later @ ..]) = (state, rest) {
-        (rest, state) = (skip_many_digits(later), Fraction);
+        (rest, state) = (skip_digits(later), Fraction);
     }
     if let (Zero | Integer | Fraction, [b'e' | b'E', later @ ..]) = (state, rest) {
         (rest, state) = (later, E);
@@ -69,38 +69,49 @@ pub(crate) fn skip(rest: &[u8]) -> Option<&[u8]> {
     if matches!(after_digits, [b',' | b']' | b'}', ..]) { Some(after_digits) } else { skip_any(rest) }
 }
 
+const ONES: u64 = u64::MAX / 255;
+
+/// The values of eight bytes as digits, and how many of them are digits before one is not. The length of a number
+/// cannot be predicted, so this does not branch on it.
+#[inline(always)]
+fn leading_digits(word: &[u8; 8]) -> (u64, usize) {
+    // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
+    let values = u64::from_le_bytes(*word) ^ (ONES * 0x30);
+    (values, ((values.wrapping_add(ONES * 0x76) | values) & (ONES * 0x80)).trailing_zeros() as usize / 8)
+}
+
 #[inline(always)]
 fn skip_digits(mut rest: &[u8]) -> &[u8] {
+    while let Some((word, later)) = rest.split_first_chunk() {
+        match leading_digits(word).1 {
+            8 => rest = later,
+            len => return &rest[len..],
+        }
+    }
     while let [b'0'..=b'9', later @ ..] = rest {
         rest = later;
     }
     rest
 }
 
-/// For a fraction, which often has 16 digits.
-#[inline(always)]
-fn skip_many_digits(mut rest: &[u8]) -> &[u8] {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some((word, later)) = rest.split_first_chunk() {
-        // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
-        let word = u64::from_le_bytes(*word) ^ (ONES * 0x30);
-        match (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80) {
-            0 => rest = later,
-            others => return &rest[others.trailing_zeros() as usize / 8..],
-        }
-    }
-    skip_digits(rest)
-}
-
 /// The value of the plain count at the start of `text`, if that is what stands there, and what follows it.
 #[inline(always)]
 pub(crate) fn count(text: &[u8]) -> Option<(i64, &[u8])> {
-    let [first @ b'0'..=b'9', rest @ ..] = text else { return None };
-    let (mut value, mut rest) = (i64::from(first - b'0'), rest);
-    while let ([digit @ b'0'..=b'9', later @ ..], 1..1_000_000_000_000_000) = (rest, value) {
-        (value, rest) = (value * 10 + i64::from(digit - b'0'), later);
-    }
-    matches!(rest, [0..=b',' | b']' | b'}', ..]).then_some((value, rest))
+    let (value, len) = match text.first_chunk().map(leading_digits) {
+        Some((values, len @ 1..8)) => {
+            // Neighbouring digits join into pairs, the pairs into fours, and those into the value.
+            let pairs = (values << (64 - 8 * len)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+            let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+            ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, len)
+        }
+        _ => {
+            let digits = text.iter().take(18).take_while(|byte| byte.is_ascii_digit());
+            digits.fold((0, 0), |(value, len), digit| (value * 10 + i64::from(digit - b'0'), len + 1))
+        }
+    };
+    let is_plain = (len == 1) | ((len > 1) & (text.first() != Some(&b'0')));
+    let rest = &text[len..];
+    (is_plain && matches!(rest, [0..=b',' | b']' | b'}', ..])).then_some((value, rest))
 }
 
 /// The value of an index or a count, which servers also write as `3.0`. It saturates.

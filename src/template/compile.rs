@@ -7,7 +7,7 @@ use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
     delta::{Delta, Index, Script, Shape, Slot, SlotId},
     frame::Frame,
-    json::{number, scan::BLOCK},
+    json::scan::BLOCK,
 };
 
 /// Enough of a shape to tell whether it has come back: its first delta, how many slots it has, and if it is framed.
@@ -103,9 +103,7 @@ impl Template {
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
                     cut(start + 1..end - 1, Action::UnusedString, place)
                 }
-                Shape::Any | Shape::Filled if !is_needed && number::count(&payload[start as usize..]).is_some() => {
-                    cut(start..end, Action::Integer, place)
-                }
+                Shape::Any | Shape::Filled if !is_needed && payload[start as usize].is_ascii_digit() => cut(start..end, Action::AnyNumber, place),
                 Shape::String => cut(start..end, Action::String, place),
                 Shape::Integer => cut(start..end, Action::Integer, place),
                 Shape::Any if payload[start as usize] == b'"' => cut(start + 1..end - 1, Action::AnyString, place),

@@ -53,6 +53,7 @@ pub(super) enum Action {
     String,
     UnusedString,
     AnyString,
+    AnyNumber,
     Integer,
     Filled,
     Any,
@@ -104,6 +105,7 @@ impl Template {
                         (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
                     }
                 }
+                Action::AnyNumber => at = input.len() - number::skip(&input[at..])?.len(),
                 Action::Integer => {
                     let (value, rest) = number::count(&input[at..])?;
                     (self.slots.get_mut(usize::from(step.slot))?.value, at) = (value, input.len() - rest.len());
