@@ -172,12 +172,12 @@ impl Assembler {
     /// Takes over the buffers of a stream that has ended.
     pub(crate) fn take_turn(&mut self) -> Turn {
         let dialect = self.dialect;
-        let mut choices: Vec<_> = (mem::take(&mut self.choices).into_iter())
-            .map(|draft| {
-                let (index, finish, extras, kept) = (draft.index, draft.finish, draft.extras, draft.kept);
-                Choice { dialect, index, parts: Vec::new(), finish, extras, kept }
-            })
-            .collect();
+        let mut choices = Vec::with_capacity(self.choices.len());
+        for draft in &mut self.choices {
+            let (finish, extras, kept) =
+                (draft.finish.take(), mem::take(&mut draft.extras), mem::take(&mut draft.kept));
+            choices.push(Choice { dialect, index: draft.index, parts: Vec::new(), finish, extras, kept });
+        }
         let drafts = mem::take(&mut self.drafts);
         if let [only] = &mut choices[..] {
             only.parts.reserve_exact(drafts.len());

@@ -2,7 +2,7 @@
 //!
 //! Records are read after the whole chunk is applied, so each must point at something that later deltas leave alone.
 
-use alloc::borrow::Cow;
+use alloc::{borrow::Cow, vec::Vec};
 
 use super::Assembler;
 use crate::{buffer::KEEP_BYTES, event::Event, json::string::lossy, turn::Lane};
@@ -46,6 +46,14 @@ impl Assembler {
         let (start, text) = (self.payload_texts.len(), lossy(bytes));
         self.payload_texts.push_str(&text);
         self.records.push(Record::Payload { start, len: text.len() as u32 });
+    }
+
+    /// Makes room at the start for the events of a chunk, which would otherwise take several steps.
+    #[inline]
+    pub(crate) fn expect_chunks_of(&mut self, bytes: usize) {
+        if self.records.capacity() == 0 {
+            self.records = Vec::with_capacity((8 + bytes / 256).min(128));
+        }
     }
 
     /// Forgets the events that the caller has had.

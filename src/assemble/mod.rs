@@ -105,9 +105,6 @@ impl Assembler {
     #[inline(never)]
     pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
-        if self.records.capacity() == 0 {
-            self.records = Vec::with_capacity(8);
-        }
         for delta in deltas {
             match *delta {
                 Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,

@@ -86,7 +86,7 @@ impl Sink for Pipeline {
 #[inline(always)]
 fn can_take(len: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
     frame.map_or(len <= max_payload, |frame| {
-        frame.is_open_ended || frame.data[len..].iter().copied().all(json::is_space)
+        len == frame.data.len() || frame.is_open_ended || frame.data[len..].iter().copied().all(json::is_space)
     })
 }
 
@@ -163,6 +163,7 @@ impl Pipeline {
     #[inline(never)]
     fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
         self.streak = None;
+        self.assembler.expect_chunks_of(frame.envelope.map_or(0, |(chunk, _)| chunk.len()));
         let mut read = self.read_as(self.assembler.dialect, frame);
         if !self.is_recognised {
             read = self.check_dialect(frame, read)?;

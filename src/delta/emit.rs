@@ -117,6 +117,8 @@ impl Reader<'_, '_> {
     pub(crate) fn finish(&mut self, words: Words) {
         if let Some(word) = self.finish_word(words) {
             self.push(Delta::Finish(word));
+            // This payload will not become a template.
+            self.ignored_end = 0;
             if word.is_failure() {
                 self.end(Ending::Error(None));
             }

@@ -68,7 +68,7 @@ pub(crate) struct Reader<'a, 's> {
     /// Whether the cursor starts inside the payload's object, after a preamble.
     is_resuming: bool,
     /// Values that are not read get slots up to here, for a template's sake.
-    ignored_end: usize,
+    pub(super) ignored_end: usize,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
 }

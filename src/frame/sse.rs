@@ -67,6 +67,9 @@ impl Framer {
     /// Anything else is left to be read line by line.
     #[inline(always)]
     fn plain_event(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
+        if input.rest.starts_with(b"data: [DONE]\n") && input.max_payload >= "[DONE]".len() {
+            return Err(Halt::Done);
+        }
         let Some((name, data, start)) =
             split_plain_event(input.rest).filter(|(_, data, _)| data.len() <= input.max_payload)
         else {

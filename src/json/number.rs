@@ -66,7 +66,9 @@ pub(crate) fn skip(rest: &[u8]) -> Option<&[u8]> {
         [b'1'..=b'9', later @ ..] => skip_digits(later),
         _ => return skip_any(rest),
     };
-    if matches!(after_digits, [b',' | b']' | b'}', ..]) { Some(after_digits) } else { skip_any(rest) }
+    // A comma or a closing bracket, in one test.
+    let ends_value = after_digits.first().is_some_and(|&byte| (byte == b',') | (byte | 0x20 == b'}'));
+    if ends_value { Some(after_digits) } else { skip_any(rest) }
 }
 
 const ONES: u64 = u64::MAX / 255;

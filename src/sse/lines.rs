@@ -44,6 +44,10 @@ impl Lines {
             return Err(TooLong);
         }
         let Some((&line_end, rest)) = rest.split_first() else {
+            if self.tail.capacity() == 0 {
+                // Room for the rest of a usual line.
+                self.tail.reserve_exact(input.len() + 512);
+            }
             extend(&mut self.tail, mem::take(input));
             return Ok(None);
         };

@@ -103,7 +103,9 @@ impl Template {
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
                     cut(start + 1..end - 1, Action::UnusedString, place)
                 }
-                Shape::Any | Shape::Filled if !is_needed && payload[start as usize].is_ascii_digit() => cut(start..end, Action::AnyNumber, place),
+                Shape::Any | Shape::Filled if !is_needed && payload[start as usize].is_ascii_digit() => {
+                    cut(start..end, Action::AnyNumber, place)
+                }
                 Shape::String => cut(start..end, Action::String, place),
                 Shape::Integer => cut(start..end, Action::Integer, place),
                 Shape::Any if payload[start as usize] == b'"' => cut(start + 1..end - 1, Action::AnyString, place),

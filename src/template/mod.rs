@@ -33,6 +33,7 @@ const WARM_UP: u8 = 2;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
+const FEW_CUTS: u8 = 8;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
@@ -76,11 +77,20 @@ pub(crate) struct Templates {
     /// How many payloads to let pass before making another template.
     wait: u8,
     fruitless: u8,
+    cuts: u8,
 }
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self { recent: Vec::new(), replaced: None, preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+        Self {
+            recent: Vec::new(),
+            replaced: None,
+            preamble: Preamble::new(),
+            varying: 0,
+            wait: WARM_UP,
+            fruitless: 0,
+            cuts: 0,
+        }
     }
 
     #[inline(always)]
@@ -144,6 +154,14 @@ impl Templates {
 
     #[inline(never)]
     fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) {
+        // Among whole events, one that a chunk cut gets a template of its own only once that is common.
+        if frame.envelope.is_none()
+            && self.cuts < FEW_CUTS
+            && self.recent.iter().any(|template| template.carrier.is_none())
+        {
+            self.cuts += 1;
+            return;
+        }
         self.fruitless += 1;
         if self.fruitless > PATIENCE {
             (self.wait, self.fruitless) = (REST, PATIENCE / 2);
