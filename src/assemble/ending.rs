@@ -4,7 +4,7 @@
 //! reason. Its end is clean for a call if the reason is a normal one, or if there is a marker and no reason. Without
 //! a marker, the reason must come with or after the call's last entry.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 use core::mem;
 
 use super::{
@@ -12,7 +12,10 @@ use super::{
     calls::Evidence,
     verdict::{Reading, judge},
 };
-use crate::turn::{BrokenReason, CallKind, Choice, FinishReason, Lane, Quirk, Turn};
+use crate::{
+    json::string::lossy,
+    turn::{BrokenReason, CallKind, Choice, FinishReason, Kept, Lane, Quirk, Turn},
+};
 
 impl Assembler {
     /// Ends a stream whose framing is intact. Returns whether it is complete.
@@ -160,6 +163,10 @@ impl Assembler {
                 .into_iter()
                 .filter(|f| f.reason == FinishReason::Stop)
                 .for_each(|f| f.reason = FinishReason::ToolCalls);
+        }
+        if !self.last_usage.is_empty() {
+            let json = String::from_utf8(mem::take(&mut self.last_usage));
+            *self.usage_mut().kept_mut() = Kept::of(json.unwrap_or_else(|invalid| lossy(invalid.as_bytes()).into()));
         }
         if marker.is_some() || self.usage.is_some() {
             self.start();

@@ -67,6 +67,8 @@ pub(crate) struct Assembler {
     model: Option<String>,
     timestamp: Option<u64>,
     usage: Option<Usage>,
+    /// The last usage object. Some servers send one with every event, so it becomes text only at the end.
+    last_usage: Vec<u8>,
     quirks: Quirks,
 }
 
@@ -93,6 +95,7 @@ impl Assembler {
             model: None,
             timestamp: None,
             usage: None,
+            last_usage: Vec::new(),
             quirks: Quirks::NONE,
         }
     }
@@ -250,16 +253,20 @@ impl Assembler {
 
     #[inline(never)]
     fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: &Payload<'_>) -> Applied {
-        let (raw, kept) = (payload.raw(json), self.usage_mut().kept_mut());
-        let before = kept.as_str().len();
-        match (is_partial, payload.slot(json).shape) {
-            (false, _) => kept.replace(&raw),
-            (true, Shape::Member) => kept.add(&raw),
-            (true, _) => kept.add_all(&raw),
+        if !is_partial {
+            self.kept_bytes -= self.last_usage.len();
+            self.last_usage.clear();
+            self.last_usage.extend_from_slice(payload.bytes(json));
+            return self.charge(self.last_usage.len());
         }
-        let after = kept.as_str().len();
-        self.kept_bytes -= before;
-        self.charge(after)
+        let raw = self.charged(payload.raw(json))?;
+        let kept = self.usage_mut().kept_mut();
+        if payload.slot(json).shape == Shape::Member {
+            kept.add(&raw)
+        } else {
+            kept.add_all(&raw)
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -274,13 +281,14 @@ impl Assembler {
         /// A payload repeats at most this many cumulative extras.
         const REMEMBERED: usize = 3;
         let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
-        let choice = self.choice_mut()?;
-        let is_known = |&place: &usize| choice.extras.get(place).json.as_bytes() == payload.bytes(json);
-        if is_cumulative && choice.cumulative.iter().any(is_known) {
+        let is_known = |choice: &ChoiceDraft| {
+            choice.cumulative.iter().any(|&place| choice.extras.get(place).json.as_bytes() == payload.bytes(json))
+        };
+        if is_cumulative && self.choice_at(self.choice).is_some_and(is_known) {
             return Ok(());
         }
-        let json = self.charged(payload.raw(json))?;
-        self.charge(Extras::BYTES_EACH)?;
+        let json = payload.raw(json);
+        self.charge(json.len() + Extras::BYTES_EACH)?;
         let choice = self.choice_mut()?;
         let place = choice.extras.push(Extra { kind, part, json: &json });
         if is_cumulative {

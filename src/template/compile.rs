@@ -50,7 +50,7 @@ impl Template {
             frame.name.clone_into(&mut self.name);
         }
         self.deltas.clear();
-        self.deltas.reserve_exact(repeated(&script.deltas).count());
+        self.deltas.reserve_exact(script.deltas.len());
         self.deltas.extend(repeated(&script.deltas));
         self.slots.clear();
         self.slots.reserve_exact(script.slots.len());
@@ -134,8 +134,10 @@ impl Template {
             let hole = self.before + step.start..self.before + step.start + step.len;
             (step.start, step.len, run_start) = (run_start, hole.start - run_start, hole.end);
             let before_hole = &self.bytes[..hole.start.into()];
-            let known = before_hole.len().min(BLOCK);
-            step.tail[BLOCK - known..].copy_from_slice(&before_hole[before_hole.len() - known..]);
+            match before_hole.last_chunk() {
+                Some(tail) => step.tail = *tail,
+                None => step.tail[BLOCK - before_hole.len()..].copy_from_slice(before_hole),
+            }
             step.places = !u16::MAX.checked_shr(step.len.into()).unwrap_or(0);
         }
     }

@@ -12,6 +12,10 @@ pub(crate) struct Kept {
 }
 
 impl Kept {
+    pub(crate) fn of(object: String) -> Self {
+        Self { json: object, may_repeat: false }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.json.is_empty()
     }
