@@ -28,8 +28,8 @@ use crate::{
 
 /// Two cover a stream in which shapes alternate.
 const MAX_TEMPLATES: usize = 2;
-/// The first payloads are seldom like the rest, and a short stream would not repay a template.
-const WARM_UP: u8 = 2;
+/// The first payload is seldom like the next.
+const WARM_UP: u8 = 1;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
