@@ -1,6 +1,8 @@
 //! The public decoder: a framer, and the pipeline that it feeds.
 
 mod pipeline;
+#[cfg(test)]
+mod tests;
 
 use alloc::{borrow::Cow, vec::Vec};
 use core::{fmt, iter::FusedIterator, mem};

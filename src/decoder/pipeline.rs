@@ -44,9 +44,11 @@ pub(super) struct Pipeline {
     /// What to say if nothing is ever recognised.
     unrecognised: Option<Box<Error>>,
     script: Script,
-    templates: Templates,
+    pub(super) templates: Templates,
     /// The part that the last payload added a fragment to, if that was all it did and a template matched it.
-    streak: Option<u32>,
+    pub(super) streak: Option<u32>,
+    #[cfg(test)]
+    pub(super) full_reads: usize,
 }
 
 impl Sink for Pipeline {
@@ -106,6 +108,8 @@ impl Pipeline {
             script: Script::new(),
             templates: Templates::new(),
             streak: None,
+            #[cfg(test)]
+            full_reads: 0,
         }
     }
 
@@ -162,6 +166,10 @@ impl Pipeline {
 
     #[inline(never)]
     fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+        #[cfg(test)]
+        {
+            self.full_reads += 1;
+        }
         self.streak = None;
         self.assembler.expect_chunks_of(frame.envelope.map_or(0, |(chunk, _)| chunk.len()));
         let mut read = self.read_as(self.assembler.dialect, frame);

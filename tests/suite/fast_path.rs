@@ -4,7 +4,7 @@ use toolstream::{Dialect, Event};
 
 use crate::support::{
     run::{Run, decode, run_payloads},
-    wire::chat::DONE,
+    wire::{aws_frame, chat::DONE},
 };
 
 /// Values of every type, and texts that would escape a careless hole.
@@ -144,4 +144,12 @@ fn events_of_any_size_and_in_ever_new_shapes_are_read() {
     let never_alike = (0..300).map(|key| event(key, 1));
     let growing = (0..=16).flat_map(|power| vec![event(0, 1 << power); 4]);
     assert_eq!(texts(&decode(Dialect::Chat, never_alike.chain(growing).collect::<String>() + DONE)), 300 + 17 * 4);
+}
+
+#[test]
+fn the_same_payload_under_another_event_name_is_another_event() {
+    let payload = r#"{"contentBlockIndex":0,"delta":{"text":"a"}}"#;
+    let names = ["contentBlockDelta"; 5].into_iter().chain(["contentBlockStart", "contentBlockStop"]);
+    let body: Vec<u8> = names.flat_map(|name| aws_frame(&[(":event-type", name)], payload)).collect();
+    assert_eq!(decode(Dialect::Bedrock, body).turn().text(), "aaaaa");
 }

@@ -189,3 +189,24 @@ fn a_call_keeps_its_namespace() {
     let run = completed(&[added(0, call("a", "")), done(0, item)], &[]);
     assert_eq!(run.turn().tool_calls().next().unwrap().unwrap().namespace(), Some("crm"));
 }
+
+#[test]
+fn the_summary_does_not_alter_an_item_that_is_done() {
+    let reasoning = |secret| json!({"type": "reasoning", "id": "r", "summary": [], "encrypted_content": secret});
+    let run = completed(&[done(0, reasoning("as done"))], &[reasoning("as summed up")]);
+    assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([reasoning("as done")]));
+}
+
+#[test]
+fn a_refusal_does_not_take_over_the_id_of_its_message() {
+    let piece = |kind, id, text| json!({"type": format!("response.{kind}.delta"), "item_id": id, "delta": text});
+    let other = json!({"type": "message", "id": "other"});
+    let events = [
+        added(None, message("")),
+        added(None, other),
+        piece("refusal", "item_m", "No."),
+        piece("output_text", "item_m", "Hi"),
+    ];
+    let run = completed(&events, &[]);
+    assert_eq!(run.turn().choices()[0].part(0).unwrap().content(), toolstream::Content::Text("Hi"));
+}

@@ -163,3 +163,9 @@ fn an_unfinished_string_waits_for_a_clean_end() {
     assert_eq!(ending("x".into(), "STOP").verdicts(), [Ok(r#"{"a":"x"}"#)]);
     assert_eq!(ending(1.into(), "MAX_TOKENS").verdicts(), [Ok(r#"{"a":1}"#)]);
 }
+
+#[test]
+fn a_new_key_in_an_object_that_was_left_joins_the_old_ones() {
+    let run = call(&[set("$.a.x", 1), set("$.b", 2), set("$.a.y", 3)]);
+    assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(r#"{"a":{"x":1,"y":3},"b":2}"#)], vec![FragmentsReplaced]));
+}
