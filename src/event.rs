@@ -123,7 +123,7 @@ pub enum Event<'a> {
 
 impl Event<'_> {
     /// The same event, with its own copy of the text.
-    #[inline]
+    #[inline(always)]
     pub fn into_owned(self) -> Event<'static> {
         fn own<T: ToOwned + ?Sized>(value: Cow<'_, T>) -> Cow<'static, T> {
             Cow::Owned(value.into_owned())

@@ -99,8 +99,10 @@ impl Pump {
 
     #[inline]
     fn feed(&mut self, feed: impl FnOnce(&mut Decoder) -> Events<'_>) {
-        // An error comes again from `finish`, with the partial turn.
-        for event in self.decoder.as_mut().map(feed).into_iter().flatten().flatten() {
+        let Some(decoder) = &mut self.decoder else { return };
+        for event in feed(decoder) {
+            // An error comes last, and again from `finish`, with the partial turn.
+            let Ok(event) = event else { break };
             self.queue.push_back(event.into_owned());
         }
     }

@@ -8,8 +8,8 @@ use alloc::{boxed::Box, vec::Vec};
 use super::{Carrier, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
-    json::{ErrorKind, scan::skip_plain, tokenizer::Tokenizer},
-    sse::lines::{Lines, field},
+    json::{ErrorKind, tokenizer::Tokenizer},
+    sse::lines::{Lines, UsualEvent, field},
 };
 
 /// How much longer than a payload its line may be.
@@ -70,12 +70,13 @@ impl Framer {
         if input.rest.starts_with(b"data: [DONE]\n") && input.max_payload >= "[DONE]".len() {
             return Err(Halt::Done);
         }
-        let Some((name, data, start)) =
-            split_plain_event(input.rest).filter(|(_, data, _)| data.len() <= input.max_payload)
+        let is_plain = |event: &UsualEvent<'_>| event.start <= MAX_NAME_LINE && event.data.len() <= input.max_payload;
+        let Some(UsualEvent { name, data: data @ [b'{', ..], start }) = UsualEvent::at(input.rest).filter(is_plain)
         else {
             return Ok(false);
         };
-        let frame = Frame { envelope: Some((input.rest, start)), ..Frame::exact(name, data, Carrier::Event) };
+        let frame =
+            Frame { envelope: Some((input.rest, start)), ..Frame::exact(name.trim_ascii(), data, Carrier::Event) };
         let is_taken = sink.payload(&frame)?.is_ok();
         if is_taken {
             input.advance(start + data.len());
@@ -188,22 +189,6 @@ impl Framer {
         reset(&mut self.name);
         Ok(())
     }
-}
-
-/// The name, the data, and where the data starts.
-#[inline(always)]
-fn split_plain_event(event: &[u8]) -> Option<(&[u8], &[u8], usize)> {
-    let (name, rest) = match event.strip_prefix(b"event:") {
-        Some(rest) => {
-            let (name, rest) = rest.split_at(rest.len() - skip_plain(rest).len());
-            let rest = rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?;
-            (name.trim_ascii(), (event.len() - rest.len() <= MAX_NAME_LINE).then_some(rest)?)
-        }
-        None => (&[][..], event),
-    };
-    let rest = rest.strip_prefix(b"data:")?;
-    let rest = Some(rest.strip_prefix(b" ").unwrap_or(rest)).filter(|rest| rest.starts_with(b"{"))?;
-    Some((name, &rest[..memchr::memchr2(b'\n', b'\r', rest)?], event.len() - rest.len()))
 }
 
 impl Unfinished {

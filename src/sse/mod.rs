@@ -8,9 +8,11 @@ use alloc::{borrow::Cow, string::String};
 use core::{fmt, mem, time::Duration};
 
 use crate::json::string::lossy;
-use lines::{Lines, field};
+use lines::{Lines, UsualEvent, field};
 
 pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
+
+const DEFAULT_NAME: &str = "message";
 
 /// One event. It borrows from the chunk wherever a field lies whole in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,7 +108,29 @@ impl Parser {
         self.retry
     }
 
-    #[inline]
+    /// Takes an event that is whole, is of the usual form, and owes nothing to earlier lines.
+    #[inline(always)]
+    fn usual_event<'a>(&mut self, input: &mut &'a [u8]) -> Option<Event<'a>> {
+        self.lines.finish_line_end(input);
+        if self.failed
+            || self.lines.is_mid_line()
+            || !self.name.is_empty()
+            || self.data.is_some()
+            || self.next_id.is_some()
+        {
+            return None;
+        }
+        let UsualEvent { name, data, start } = UsualEvent::at(input)?;
+        let (lines, rest) = input.split_at(start + data.len());
+        *input = rest
+            .strip_prefix(b"\n\n")
+            .or_else(|| rest.strip_prefix(b"\r\n\r\n"))
+            .filter(|_| lines.len() <= self.limit)?;
+        self.is_first_line = false;
+        Some(Event { name: if name.is_empty() { DEFAULT_NAME.into() } else { lossy(name) }, data: lossy(data) })
+    }
+
+    #[inline(never)]
     fn next_event<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<Event<'a>>, TooLong> {
         let mut name = if self.name.is_empty() { Cow::Borrowed("") } else { mem::take(&mut self.name).into() };
         let mut data = self.data.take().map(Cow::Owned);
@@ -117,7 +141,7 @@ impl Parser {
                     self.last_event_id = id;
                 }
                 if let Some(data) = data {
-                    return Ok(Some(Event { name: if name.is_empty() { "message".into() } else { name }, data }));
+                    return Ok(Some(Event { name: if name.is_empty() { DEFAULT_NAME.into() } else { name }, data }));
                 }
                 name = "".into();
                 continue;
@@ -177,6 +201,9 @@ impl<'a> Iterator for Events<'_, 'a> {
     fn next(&mut self) -> Option<Self::Item> {
         if self.is_over || (self.input.is_empty() && !self.parser.failed) {
             return None;
+        }
+        if let Some(event) = self.parser.usual_event(&mut self.input) {
+            return Some(Ok(event));
         }
         let event = if self.parser.failed { Err(TooLong) } else { self.parser.next_event(&mut self.input) };
         if event.is_err() {
