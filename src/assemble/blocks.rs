@@ -46,7 +46,6 @@ impl Assembler {
         // Without an index, later events name a call by either of its ids.
         let call_id = head.id.filter(|_| index == Index::Latest);
         for id in item.into_iter().chain(call_id) {
-            self.charge(size_of::<u64>())?;
             self.ids.insert(item_key(id, payload), part);
         }
         if lane != Lane::Call && self.draft(part).open_call().is_some_and(|call| call.is_started) {

@@ -42,6 +42,7 @@ impl Assembler {
         let part = match (selected, split) {
             (Some(part), Split::No) => part,
             (Some(part), Split::IfArgumentsCome) => {
+                self.charge(id.map_or(0, str::len))?;
                 let draft = self.draft_mut(part);
                 draft.is_direct = false;
                 draft.open_call_mut().into_iter().for_each(|call| call.successor = Some(id.map(Into::into)));

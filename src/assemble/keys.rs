@@ -69,6 +69,11 @@ impl Keys {
         self.older.get(&key).copied()
     }
 
+    /// An estimate, which never goes down.
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.older.len() * 2 * size_of::<(Key, u32)>()
+    }
+
     pub(super) fn insert(&mut self, key: Key, part: u32) {
         if let Some((_, old)) = self.newest.iter_mut().find(|(known, _)| *known == key) {
             *old = part;

@@ -52,6 +52,8 @@ pub(crate) struct Assembler {
     indexes: Keys,
     ids: Keys,
     kept_bytes: usize,
+    /// How many of those are for `indexes` and `ids`.
+    key_bytes: usize,
 
     /// The number of the current payload, from 1.
     payload_number: u64,
@@ -85,6 +87,7 @@ impl Assembler {
             indexes: Keys::new(),
             ids: Keys::new(),
             kept_bytes: 0,
+            key_bytes: 0,
             payload_number: 0,
             choice: 0,
             selected: None,
@@ -130,10 +133,12 @@ impl Assembler {
             }
             Delta::Identity { id, model, timestamp } => self.identify(id, model, timestamp, payload)?,
             Delta::Open { lane, index, opening, head, item } => {
-                self.open_block(lane, index, opening, head, item, payload)?
+                self.open_block(lane, index, opening, head, item, payload)?;
+                self.charge_keys()?;
             }
             Delta::Entry { index, head, arguments, is_listed } => {
-                self.entry(index, head, arguments, is_listed, payload)?
+                self.entry(index, head, arguments, is_listed, payload)?;
+                self.charge_keys()?;
             }
             Delta::Piece(text) => self.add_piece(text, payload),
             Delta::Snapshot { lane, index } => self.apply_snapshot(lane, index, payload)?,
@@ -160,6 +165,13 @@ impl Assembler {
     fn charge(&mut self, bytes: usize) -> Applied {
         self.kept_bytes += bytes;
         if self.kept_bytes > self.limits.turn_bytes { Err(Refusal::Limit(Limit::TurnBytes)) } else { Ok(()) }
+    }
+
+    /// Counts new indexes and ids, of which one part can have any number.
+    fn charge_keys(&mut self) -> Applied {
+        let bytes = self.indexes.heap_bytes() + self.ids.heap_bytes();
+        let charged = core::mem::replace(&mut self.key_bytes, bytes);
+        self.charge(bytes - charged)
     }
 
     #[inline]
@@ -234,7 +246,9 @@ impl Assembler {
     fn finish(&mut self, word: Word, payload: &Payload<'_>) -> Applied {
         let finish = match word {
             Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
-            Word::Unknown(word, reason) => Finish { reason, word: payload.unescaped(word).into_owned().into() },
+            Word::Unknown(word, reason) => {
+                Finish { reason, word: self.charged(payload.unescaped(word))?.into_owned().into() }
+            }
         };
         let number = self.payload_number;
         let choice = self.choice_mut()?;

@@ -172,3 +172,10 @@ fn an_errors_own_payload_counts_and_nothing_after_it() {
     sound["error"] = Value::Null;
     assert_eq!(decode(Dialect::Chat, chat::stream([sound])).error_kind(), None);
 }
+
+#[test]
+fn a_whole_reply_may_hold_an_empty_delta() {
+    let run = decode(Dialect::Chat, r#"{"choices":[{"delta":{"content":""},"message":{"content":"Hi"}}]}"#);
+    assert_eq!((run.error_kind(), run.quirks()), (None, vec![]));
+    assert_eq!(run.turn().text(), "Hi");
+}

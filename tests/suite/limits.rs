@@ -200,3 +200,14 @@ fn any_value_is_a_usable_limit() {
         assert_eq!((outcome(0), outcome(usize::MAX)), (Some(ErrorKind::Limit(limit)), None));
     }
 }
+
+#[test]
+fn indexes_ids_and_finish_words_count_towards_the_turn() {
+    let header = chat::entry(0, "a", "f", "");
+    let new_indexes = (1..200).map(|index| chat::entry(index, "a", "", ""));
+    let long_words = (0..5).map(|index| json!({"choices": [{"index": index, "finish_reason": "x".repeat(1000)}]}));
+    for chunks in [[header].into_iter().chain(new_indexes).collect::<Vec<_>>(), long_words.collect()] {
+        let run = limited(Dialect::Chat, chat::stream(chunks), Limit::TurnBytes, 4000);
+        assert_eq!(run.error_kind(), Some(ErrorKind::Limit(Limit::TurnBytes)));
+    }
+}

@@ -78,7 +78,13 @@ fn choice(r: &mut Reader, position: i32) {
         "usage" => usage(r),
         "error" => error = r.error_value(),
     });
-    let is_reply = message_marks.is_some() && !has_delta && r.carrier != Carrier::Event;
+    // Some servers put an empty delta in a whole reply. From a host's own framing, that could be a chunk.
+    let is_reply = message_marks.is_some()
+        && match r.carrier {
+            Carrier::Body => delta_is_empty,
+            Carrier::Host => !has_delta,
+            Carrier::Event => false,
+        };
     match error {
         // The reply is whole, and its other choices stand. This one stopped short, as at a token limit.
         Some(json) if is_reply => {
