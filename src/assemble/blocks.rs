@@ -36,6 +36,10 @@ impl Assembler {
     ) -> Applied {
         let part = match self.subject(lane, index, opening, head, item, payload) {
             Subject::New => self.open(lane, index, payload)?,
+            // A call that was withdrawn has had its end.
+            Subject::Known(part) if lane == Lane::Call && self.draft(part).has_verdict() => {
+                self.open(lane, index, payload)?
+            }
             Subject::Known(part) => part,
             Subject::Frozen => {
                 (self.selected, self.snapshot) = (None, None);

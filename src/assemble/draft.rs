@@ -124,6 +124,10 @@ impl Draft {
         self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
     }
 
+    pub(super) fn has_verdict(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.verdict.is_some())
+    }
+
     pub(super) fn wire_id(&self) -> Option<&str> {
         self.call.as_ref()?.head().wire_id()
     }

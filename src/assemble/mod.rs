@@ -55,7 +55,7 @@ pub(crate) struct Assembler {
     /// How many of those are for `indexes` and `ids`.
     key_bytes: usize,
 
-    /// The number of the current payload, from 1.
+    /// The number of the current payload, from 1. A run of fragments shares one, as nothing can come between them.
     payload_number: u64,
     choice: u32,
     /// What `Index::Same` means. `None` makes such deltas do nothing.

@@ -107,7 +107,6 @@ impl Assembler {
     /// Applies a payload that is the same lone `Append` as the one before, but for the `content` of its string.
     #[inline(always)]
     pub(crate) fn append_again(&mut self, part: u32, content: &[u8]) -> Applied {
-        self.payload_number += 1;
         self.write(
             part,
             true,
@@ -141,7 +140,7 @@ impl Assembler {
     pub(super) fn write_with_care(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
         let draft = self.draft(part);
         // A call that was empty when it closed has no verdict yet, and takes its arguments late.
-        if draft.call.as_ref().is_some_and(|call| call.verdict.is_some()) {
+        if draft.has_verdict() {
             self.quirks.insert(Quirk::FragmentAfterEnd);
             return Ok(());
         }

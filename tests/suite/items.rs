@@ -210,3 +210,12 @@ fn a_refusal_does_not_take_over_the_id_of_its_message() {
     let run = completed(&events, &[]);
     assert_eq!(run.turn().choices()[0].part(0).unwrap().content(), toolstream::Content::Text("Hi"));
 }
+
+#[test]
+fn a_call_that_was_withdrawn_and_is_stated_again_starts_anew() {
+    let other = json!({"type": "something_else", "id": "item_a"});
+    let mut anonymous = call("a", "");
+    anonymous["call_id"] = Value::Null;
+    let run = completed(&[added(0, anonymous), added(0, other)], &[call("a", X)]);
+    assert_eq!(run.calls(), [("a", "f", Ok(X))]);
+}
