@@ -29,7 +29,8 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
     let padding = |n: usize| &"Zk3fLp9xQ7mW2"[n % 13..];
     let call = |index| format!(r#"{{"tool_calls":[{{"index":{index},"function":{{"arguments":"1"}}}}]}}"#);
     let details = |n| format!(r#"{{"reasoning":"r{n}","reasoning_details":[{{"text":"r{n}","index":0}}]}}"#);
-    let kinds: [(&str, usize, &dyn Fn(usize) -> String); 12] = [
+    type Payloads<'a> = &'a dyn Fn(usize) -> String;
+    let kinds: [(&str, usize, Payloads<'_>); 12] = [
         ("plain", 2, &|n| chat(0, &text(n), "", "")),
         ("padding last", 2, &|n| chat(0, &text(n), "", &format!(r#","obfuscation":"{}""#, padding(n)))),
         ("padding inside", 3, &|n| chat(0, &text(n), "", &format!(r#","p":"{}","usage":null"#, padding(n)))),
