@@ -33,6 +33,7 @@ const WARM_UP: u8 = 1;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
+/// How many events a chunk must cut before cut events get templates too.
 const FEW_CUTS: u8 = 8;
 
 /// A payload that matched.
@@ -76,7 +77,9 @@ pub(crate) struct Templates {
     varying: u64,
     /// How many payloads to let pass before making another template.
     wait: u8,
+    /// Templates made since the last match.
     fruitless: u8,
+    /// Cut events that were given no template.
     cuts: u8,
 }
 

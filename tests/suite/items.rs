@@ -1,7 +1,7 @@
 //! Responses items: their keys, their snapshots, and the summary at the end.
 
 use serde_json::{Value, json};
-use toolstream::{BrokenReason::*, CallKind, Dialect, Quirk, Quirk::*};
+use toolstream::{BrokenReason::*, CallKind, Content, Dialect, Quirk, Quirk::*};
 
 use crate::support::{
     run::{Run, Verdict, decode},
@@ -218,4 +218,25 @@ fn a_call_that_was_withdrawn_and_is_stated_again_starts_anew() {
     anonymous["call_id"] = Value::Null;
     let run = completed(&[added(0, anonymous), added(0, other)], &[call("a", X)]);
     assert_eq!(run.calls(), [("a", "f", Ok(X))]);
+}
+
+#[test]
+fn texts_that_are_never_announced_are_told_apart_by_item_id() {
+    let piece = |id: &str, text: &str| json!({"type": "response.output_text.delta", "item_id": id, "delta": text});
+    let whole =
+        |id: &str, text: &str| json!({"type": "message", "id": id, "content": [{"type": "output_text", "text": text}]});
+    let events =
+        [piece("m", "a"), added(None, whole("n", "")), piece("n", "b"), piece("m", "c"), done(None, whole("n", "b"))];
+    let run = completed(&events, &[]);
+    let contents: Vec<_> = run.turn().choices()[0].parts().map(|part| part.content()).collect();
+    assert_eq!(contents, [Content::Text("ac"), Content::Text("b")]);
+}
+
+#[test]
+fn a_message_that_is_announced_or_finished_twice_counts_once() {
+    let events =
+        [added(0, message("")), added(0, message("")), text_delta("a"), done(0, message("a")), done(0, message("a"))];
+    let run = completed(&events, &[]);
+    let contents: Vec<_> = run.turn().choices()[0].parts().map(|part| part.content()).collect();
+    assert_eq!(contents, [Content::Text("a")]);
 }
