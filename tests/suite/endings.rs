@@ -179,3 +179,10 @@ fn a_whole_reply_may_hold_an_empty_delta() {
     assert_eq!((run.error_kind(), run.quirks()), (None, vec![]));
     assert_eq!(run.turn().text(), "Hi");
 }
+
+#[test]
+fn a_whole_message_does_not_complete_a_stream_that_goes_on() {
+    let reply = json!({"choices": [{"message": {"content": "Hi"}}]});
+    let run = decode(Dialect::Chat, sse([reply, entry(0, "a", "f", "")]));
+    assert_eq!((run.error_kind(), run.verdicts()), (TRUNCATED, vec![Err(CutOff)]));
+}
