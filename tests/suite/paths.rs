@@ -112,6 +112,10 @@ fn a_path_may_go_back_to_an_earlier_place() {
         &[set("$.a", "x"), set("$.b", "y"), set("$.a", "z"), set("$.c", 1)],
         json!({"a": "xz", "b": "y", "c": 1}),
     );
+    assert_reordered(
+        &[set("$.a.x", 1), set("$.b.x", 2), set("$.a.y", 3)],
+        json!({"a": {"x": 1, "y": 3}, "b": {"x": 2}}),
+    );
     assert_reordered(&[set("$.a[0]", 1), set("$.a[1]", 2), set("$.a[0]", 3)], json!({"a": [3, 2]}));
     assert_reordered(&[set("$.a[0]", 1), set("$.b", 2), set("$.a[1]", 3)], json!({"a": [1, 3], "b": 2}));
     assert_reordered(&[set("$.a", 1), set("$.a", 2)], json!({"a": 2}));
