@@ -3,6 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{Decoder, Dialect};
+use crate::delta::MAX_TEMPLATE_BYTES;
 
 const EVENTS: usize = 200;
 
@@ -90,4 +91,19 @@ fn templates_rest_while_nothing_repeats_and_then_return() {
     });
     assert!(with_templates.count() < EVENTS / 10);
     assert!(full_reads(Dialect::Chat, changing.iter().chain(&steady)) < EVENTS + 70);
+}
+
+#[test]
+fn no_template_is_made_of_an_event_that_is_huge_or_seldom_repeats() {
+    let huge = chat(0, &format!(r#"{{"content":"{}"}}"#, "a".repeat(MAX_TEMPLATE_BYTES)), "", "");
+    let finish = chat(0, r#"{"content":"a"},"finish_reason":"stop""#, "", "");
+    let head = chat(0, r#"{"content":"a","tool_calls":[{"index":0,"id":"c","function":{"name":"f"}}]}"#, "", "");
+    let reply = r#"{"choices":[{"message":{"content":"a"}}]}"#.into();
+    for payload in [huge, finish, head, reply, chat(0, "{}", "", "")] {
+        let mut decoder = Decoder::new(Dialect::Chat);
+        for _ in 0..3 {
+            assert!(decoder.feed_payload(payload.as_bytes()).all(|event| event.is_ok()));
+            assert!(decoder.pipeline.templates.is_empty(), "{payload:.120}");
+        }
+    }
 }
