@@ -149,7 +149,7 @@ impl Draft {
         !*is_broken && tokenizer.is_closed()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
         match payload.slot(text).shape {
             Shape::String => self.push_content(payload.bytes(text)),

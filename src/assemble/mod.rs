@@ -108,7 +108,7 @@ impl Assembler {
     }
 
     /// Applies one payload's deltas, whether a reader or a template gave them.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
         for delta in deltas {

@@ -60,6 +60,7 @@ const SHAPES: &[(Dialect, &str, [&str; 2])] = &[
     (Dialect::Chat, r#"{"choices":[{"index":@,"delta":{"content":"a"}}]}"#, NUMBERS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"finish_reason":@}]}"#, ["null", r#""""#]),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, [r#"{"a":1}"#, r#"{"a":22}"#]),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, STRINGS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":@,"cost":1}}"#, NUMBERS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"reasoning":@,"reasoning_details":[{"text":@}]}}]}"#, STRINGS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"tool_calls":[{"index":@,"function":{"arguments":"a"}}]}}]}"#, NUMBERS),
@@ -72,6 +73,8 @@ const SHAPES: &[(Dialect, &str, [&str; 2])] = &[
     (Dialect::Responses, r#"{"type":@,"output_index":0,"delta":"a"}"#, [r#""response.output_text.delta""#; 2]),
     (Dialect::Anthropic, r#"{"type":"content_block_delta","delta":{"type":"text_delta","text":"a"}@}"#, [" ", "   "]),
     (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a","thought":@}]}}]}"#, ["true", "false"]),
+    (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a"},{"text":@}]}}]}"#, ["[1]", "[2,3]"]),
+    (Dialect::Gemini, r#"{"candidates":[{"content":{"parts":[{"text":"a"}]},"groundingMetadata":@}]}"#, STRINGS),
     (Dialect::Ollama, r#"{"message":{"content":"a"},"done":@}"#, ["false"; 2]),
     (Dialect::Cohere, r#"{"type":"content-delta","index":@,"delta":{"message":{"content":{"text":"a"}}}}"#, NUMBERS),
 ];
