@@ -5,7 +5,7 @@ use super::{
     reader::{is_filled, push_bounded},
 };
 use crate::{
-    json::number,
+    json::{number, string::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
 };
 
@@ -105,8 +105,8 @@ impl Reader<'_, '_> {
     pub(crate) fn finish_word(&mut self, words: Words) -> Option<Word> {
         let id = self.text()?;
         let slot = self.script.slots.get_mut(id.place())?;
-        let written = &self.cursor.bytes[slot.start as usize..slot.end as usize];
-        let known = words.iter().find(|(known, _)| known.as_bytes() == written);
+        let written = unescape(&self.cursor.bytes[slot.start as usize..slot.end as usize]);
+        let known = words.iter().find(|(known, _)| *known == written);
         // The word was decided on, so it must stay as it is.
         (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
         Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))

@@ -186,3 +186,9 @@ fn a_whole_message_does_not_complete_a_stream_that_goes_on() {
     let run = decode(Dialect::Chat, sse([reply, entry(0, "a", "f", "")]));
     assert_eq!((run.error_kind(), run.verdicts()), (TRUNCATED, vec![Err(CutOff)]));
 }
+
+#[test]
+fn a_reason_may_be_spelled_with_escapes() {
+    let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish("stop")]).replace("stop", r"st\u006fp") + DONE);
+    assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Ok("{}")]));
+}
