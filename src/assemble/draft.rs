@@ -1,12 +1,14 @@
 //! A part and a choice while they stream.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
+use core::ops::Range;
 
 use super::{paths::Paths, restart::Boundaries};
 use crate::{
     buffer::reserve,
     delta::{Payload, Shape, SlotId},
     json::{
+        scan::BLOCK,
         string::{Surrogates, unescape_into},
         tokenizer::Tokenizer,
     },
@@ -152,16 +154,16 @@ impl Draft {
     #[inline(always)]
     pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
         match payload.slot(text).shape {
-            Shape::String => self.push_content(payload.bytes(text)),
+            Shape::String => self.push_content(payload.bytes, payload.slot(text).range()),
             _ => self.push_str(&payload.text(text)),
         }
     }
 
     /// The one copy of a fragment: from the caller's chunk to here.
     #[inline(always)]
-    pub(super) fn push_content(&mut self, content: &[u8]) {
-        reserve(&mut self.text, content.len());
-        unescape_into(content, &mut self.text, &mut self.surrogates);
+    pub(super) fn push_content(&mut self, bytes: &[u8], content: Range<usize>) {
+        reserve(&mut self.text, content.end - content.start + BLOCK);
+        unescape_into(bytes, content, &mut self.text, &mut self.surrogates);
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

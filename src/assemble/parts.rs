@@ -1,6 +1,7 @@
 //! Finding a delta's part, opening it, and adding to it.
 
 use alloc::string::String;
+use core::ops::Range;
 
 use super::{
     Applied, Assembler, Record, Refusal,
@@ -106,12 +107,12 @@ impl Assembler {
 
     /// Applies a payload that is the same lone `Append` as the one before, but for the `content` of its string.
     #[inline(always)]
-    pub(crate) fn append_again(&mut self, part: u32, content: &[u8]) -> Applied {
+    pub(crate) fn append_again(&mut self, part: u32, bytes: &[u8], content: Range<usize>) -> Applied {
         self.write(
             part,
             true,
             #[inline(always)]
-            |draft| draft.push_content(content),
+            |draft| draft.push_content(bytes, content),
         )
     }
 

@@ -104,7 +104,7 @@ impl Paths {
     /// The value, and its text without quotes.
     fn string_piece(&mut self, content: &[u8]) -> (Value, String) {
         let mut piece = String::new();
-        unescape_into(content, &mut piece, &mut self.surrogates);
+        unescape_into(content, 0..content.len(), &mut piece, &mut self.surrogates);
         if !self.string_continues {
             self.surrogates.flush(|c| piece.push(c));
         }

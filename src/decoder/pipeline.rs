@@ -7,8 +7,8 @@ use crate::{
     delta::{Ending, Payload, Reader, Script},
     dialect::EndMarker,
     error::Error,
-    frame::{Carrier, Frame, Halt, Sink},
-    json::{self, node, string::lossy},
+    frame::{Carrier, Extent, Frame, Halt, Sink},
+    json::{self, cursor::Fault, node, string::lossy},
     limits::Limit,
     template::Templates,
     turn::Dialect,
@@ -69,7 +69,7 @@ impl Sink for Pipeline {
     }
 
     #[inline(always)]
-    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
             if let len @ 1.. = self.take_match(frame.data, Some(frame))? {
@@ -88,7 +88,7 @@ impl Sink for Pipeline {
 #[inline(always)]
 fn can_take(len: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
     frame.map_or(len <= max_payload, |frame| {
-        len == frame.data.len() || frame.is_open_ended || frame.data[len..].iter().copied().all(json::is_space)
+        len == frame.data.len() || frame.extent == Extent::Open || frame.data[len..].iter().copied().all(json::is_space)
     })
 }
 
@@ -123,7 +123,7 @@ impl Pipeline {
             if let Some((len, content)) =
                 found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
             {
-                return match self.assembler.append_again(part, content) {
+                return match self.assembler.append_again(part, input, content) {
                     Ok(()) => Ok(len),
                     Err(refusal) => Err(self.refuse(refusal)),
                 };
@@ -152,7 +152,7 @@ impl Pipeline {
     }
 
     #[inline(always)]
-    fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, json::Error> {
+    fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, Fault> {
         // Far more than any payload needs, yet it bounds the memory that one can ask for.
         self.script.max_deltas = self.assembler.limits.parts.clamp(256, 1 << 24) * 16;
         Reader::run(
@@ -165,7 +165,7 @@ impl Pipeline {
     }
 
     #[inline(never)]
-    fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt> {
+    fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         #[cfg(test)]
         {
             self.full_reads += 1;
@@ -198,11 +198,7 @@ impl Pipeline {
 
     /// Until a payload is recognised, each may show that this is another dialect, or no response at all.
     #[inline(never)]
-    fn check_dialect(
-        &mut self,
-        frame: &Frame<'_>,
-        read: Result<usize, json::Error>,
-    ) -> Result<Result<usize, json::Error>, Halt> {
+    fn check_dialect(&mut self, frame: &Frame<'_>, read: Result<usize, Fault>) -> Result<Result<usize, Fault>, Halt> {
         let Ok(len) = read else { return Ok(read) };
         self.is_recognised = self.script.is_recognised;
         if self.is_recognised {

@@ -2,10 +2,10 @@
 
 use super::{
     Delta, Ending, Head, Index, Reader, Shape, SlotId, Word, Words, members,
-    reader::{is_filled, push_bounded},
+    slots::{is_filled, push_bounded},
 };
 use crate::{
-    json::{number, string::unescape},
+    json::{scan::chunk_at, string::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
 };
 
@@ -78,8 +78,7 @@ impl Reader<'_, '_> {
         if self.skip_null() {
             return None;
         }
-        let start = self.value_start();
-        self.pass();
+        let start = self.pass_from();
         let is_error = !matches!(self.bytes_since(start), b"null" | b"false" | b"\"\"");
         is_error.then(|| self.value_since(start))
     }
@@ -105,7 +104,7 @@ impl Reader<'_, '_> {
     pub(crate) fn finish_word(&mut self, words: Words) -> Option<Word> {
         let id = self.text()?;
         let slot = self.script.slots.get_mut(id.place())?;
-        let written = unescape(&self.cursor.bytes[slot.start as usize..slot.end as usize]);
+        let written = unescape(&self.cursor.bytes[slot.range()]);
         let known = words.iter().find(|(known, _)| *known == written);
         // The word was decided on, so it must stay as it is.
         (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
@@ -117,8 +116,7 @@ impl Reader<'_, '_> {
     pub(crate) fn finish(&mut self, words: Words) {
         if let Some(word) = self.finish_word(words) {
             self.push(Delta::Finish(word));
-            // This payload will not become a template.
-            self.ignored_end = 0;
+            self.expect_no_repeat();
             if word.is_failure() {
                 self.end(Ending::Error(None));
             }
@@ -128,8 +126,9 @@ impl Reader<'_, '_> {
     /// A choice's index. Zero, which needs no delta, must stay as it is.
     #[inline]
     pub(crate) fn choice_index(&mut self) -> Option<Index> {
-        if let (b'0', Some((_, rest))) = (self.cursor.peek(), number::count(self.cursor.rest)) {
-            self.cursor.rest = rest;
+        self.cursor.peek();
+        if let Some([b'0', b',' | b'}']) = chunk_at(self.cursor.bytes, self.cursor.at) {
+            self.cursor.at += 1;
             return Some(Index::Fixed(0));
         }
         self.integer().map(Index::Wire)

@@ -6,11 +6,13 @@
 
 mod emit;
 mod reader;
+mod slots;
+mod walk;
 
 use alloc::{borrow::Cow, vec::Vec};
-use core::num::NonZeroU32;
+use core::{num::NonZeroU32, ops::Range};
 
-pub(crate) use reader::{Reader, is_filled, members};
+pub(crate) use {reader::Reader, slots::is_filled, walk::members};
 
 use crate::{
     buffer::reset,
@@ -33,6 +35,13 @@ pub(crate) struct Slot {
     pub(crate) depth: u8,
     /// Whether a delta may need its bytes.
     pub(crate) is_needed: bool,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -337,8 +346,7 @@ impl<'a> Payload<'a> {
 
     #[inline(always)]
     pub(crate) fn bytes(&self, id: SlotId) -> &'a [u8] {
-        let slot = self.slot(id);
-        &self.bytes[slot.start as usize..slot.end as usize]
+        &self.bytes[self.slot(id).range()]
     }
 
     /// The slot as it is written.

@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Carrier, Frame, Halt, Input, Sink};
+use super::{Carrier, Extent, Frame, Halt, Input, Sink};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, is_space, tokenizer::Tokenizer},
@@ -73,7 +73,7 @@ impl Framer {
     fn frame<'a>(&self, data: &'a [u8], envelope: Option<(&'a [u8], usize)>) -> Frame<'a> {
         let is_body = self.place == Place::BetweenValues;
         let carrier = if is_body { Carrier::Body } else { Carrier::Event };
-        Frame { name: b"", data, is_open_ended: true, carrier, envelope: envelope.filter(|_| is_body) }
+        Frame { name: b"", data, extent: Extent::Open, carrier, envelope: envelope.filter(|_| is_body) }
     }
 
     fn start_object(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
@@ -101,7 +101,7 @@ impl Framer {
     }
 
     fn read_tail(&mut self, offset: u64, if_unfinished: Halt, sink: &mut impl Sink) -> Result<(), Halt> {
-        match sink.payload(&self.frame(&self.tail, None))? {
+        match sink.payload(&self.frame(&self.tail, None))?.map_err(|fault| fault.diagnose(&self.tail)) {
             Ok(_) => {
                 reset(&mut self.tail);
                 self.tokenizer = Tokenizer::default();

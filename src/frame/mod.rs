@@ -10,7 +10,7 @@ mod sse;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use crate::{
-    json::{self, is_space, string::lossy},
+    json::{self, cursor::Fault, is_space, string::lossy},
     sse::BOM,
 };
 
@@ -27,6 +27,17 @@ pub(crate) enum Carrier {
     Host,
 }
 
+/// Where a frame's object ends in its data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// Only whitespace may follow it.
+    Exact,
+    /// Anything may follow it.
+    Open,
+    /// It must be all of the first line.
+    Line,
+}
+
 /// A JSON object, and what surrounds it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame<'a> {
@@ -34,8 +45,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) name: &'a [u8],
     /// Starts with `{`, and is within the payload limit.
     pub(crate) data: &'a [u8],
-    /// Whether `data` may go on past the object.
-    pub(crate) is_open_ended: bool,
+    pub(crate) extent: Extent,
     pub(crate) carrier: Carrier,
     /// The rest of the chunk from where this event began, and where `data` starts in it. Given only if the same
     /// bytes around another payload, up to its line end, would frame it in the same way.
@@ -44,7 +54,7 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     fn exact(name: &'a [u8], data: &'a [u8], carrier: Carrier) -> Self {
-        Self { name, data, is_open_ended: false, carrier, envelope: None }
+        Self { name, data, extent: Extent::Exact, carrier, envelope: None }
     }
 }
 
@@ -58,8 +68,8 @@ pub(crate) trait Sink {
         self.shortcut(input)
     }
 
-    /// Takes a payload and returns its length, or takes nothing and returns what is wrong with its JSON.
-    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, json::Error>, Halt>;
+    /// Takes a payload and returns its length, or takes nothing since its JSON has a fault.
+    fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
     fn keep_alive(&mut self);
 }
@@ -267,7 +277,8 @@ fn deliver(
         }
     }
     let skipped = data.len() - frame.data.len();
-    Ok(sink.payload(&frame)?.map(drop).map_err(|fault| fault.kind.at(skipped + fault.offset)))
+    let read = sink.payload(&frame)?.map_err(|fault| fault.diagnose(frame.data));
+    Ok(read.map(drop).map_err(|error| error.kind.at(skipped + error.offset)))
 }
 
 fn deliver_word(name: &[u8], word: &[u8], offset: u64, sink: &mut impl Sink) -> Result<(), Halt> {

@@ -5,11 +5,11 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::{Carrier, Frame, Halt, Input, Sink, deliver};
+use super::{Carrier, Extent, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, tokenizer::Tokenizer},
-    sse::lines::{Lines, UsualEvent, field},
+    sse::lines::{Lines, field, usual_start},
 };
 
 /// How much longer than a payload its line may be.
@@ -67,22 +67,19 @@ impl Framer {
     /// Anything else is left to be read line by line.
     #[inline(always)]
     fn plain_event(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
-        if input.rest.starts_with(b"data: [DONE]\n") && input.max_payload >= "[DONE]".len() {
-            return Err(Halt::Done);
+        let Some((name, value)) = usual_start(input.rest) else { return Ok(false) };
+        let start = input.rest.len() - value.len();
+        // Room for the line end.
+        let data = &value[..value.len().min(input.max_payload + 1)];
+        if data.first() != Some(&b'{') || start > MAX_NAME_LINE {
+            return if name.is_empty() && data.starts_with(b"[DONE]\n") { Err(Halt::Done) } else { Ok(false) };
         }
-        let is_plain = |event: &UsualEvent<'_>| event.start <= MAX_NAME_LINE && event.data.len() <= input.max_payload;
-        let Some(UsualEvent { name, data: data @ [b'{', ..], start }) = UsualEvent::at(input.rest).filter(is_plain)
-        else {
-            return Ok(false);
-        };
-        let frame =
-            Frame { envelope: Some((input.rest, start)), ..Frame::exact(name.trim_ascii(), data, Carrier::Event) };
-        let is_taken = sink.payload(&frame)?.is_ok();
-        if is_taken {
-            input.advance(start + data.len());
-            self.is_confirmed = true;
-        }
-        Ok(is_taken)
+        let (name, envelope) = (name.trim_ascii(), Some((input.rest, start)));
+        let frame = Frame { name, data, extent: Extent::Line, carrier: Carrier::Event, envelope };
+        let Ok(len) = sink.payload(&frame)? else { return Ok(false) };
+        input.advance(start + len);
+        self.is_confirmed = true;
+        Ok(true)
     }
 
     pub(super) fn feed_eof(&mut self, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {

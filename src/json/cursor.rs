@@ -1,74 +1,96 @@
 //! A forward-only walk over a JSON text that is all in memory. It checks everything that it passes.
 //!
 //! It only notices that there is a fault, and moves to the end, where every loop stops. So a caller checks once,
-//! last, and the tokenizer then finds out what the fault was.
+//! last, and the tokenizer finds out what the fault was, if anyone asks.
 
-use super::{Error, ErrorKind, MAX_DEPTH, is_space, number, scan::skip_plain, string, tokenizer::Tokenizer};
+use core::ops::Range;
+
+use super::{
+    Error, ErrorKind, MAX_DEPTH,
+    scan::byte_at,
+    skip::{self, Spaces},
+    string,
+    tokenizer::Tokenizer,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
     pub(crate) bytes: &'a [u8],
-    /// The end of `bytes` that is still to be read.
-    pub(crate) rest: &'a [u8],
+    /// Never past the end.
+    pub(crate) at: usize,
     /// How many arrays and objects are open.
     pub(crate) depth: u8,
+    pub(crate) spaces: Spaces,
+    fault: Option<Fault>,
+}
+
+/// That a text is not JSON.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fault {
     /// Where the value starts in which the first fault is.
-    failed_at: Option<usize>,
+    value_start: usize,
 }
 
 impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, rest: bytes, depth: 0, failed_at: None }
-    }
-
-    #[inline(always)]
-    pub(crate) fn at(&self) -> usize {
-        self.bytes.len() - self.rest.len()
+        Self { bytes, at: 0, depth: 0, spaces: Spaces::Any, fault: None }
     }
 
     /// The position, or the first fault.
     #[inline]
-    pub(crate) fn result(&self) -> Result<usize, Error> {
-        self.failed_at.map_or(Ok(self.at()), |at| Err(diagnose(self.bytes, at)))
+    pub(crate) fn result(&self) -> Result<usize, Fault> {
+        self.fault.map_or(Ok(self.at), Err)
     }
 
     #[cold]
-    fn fail(&mut self) {
-        let at = self.at();
-        self.failed_at.get_or_insert(at);
-        self.rest = &[];
+    pub(crate) fn fail(&mut self) {
+        self.fault.get_or_insert(Fault { value_start: self.at });
+        self.at = self.bytes.len();
     }
 
     #[inline(always)]
-    fn go_to(&mut self, rest: Option<&'a [u8]>) {
-        match rest {
-            Some(rest) => self.rest = rest,
+    fn go_to(&mut self, place: Option<usize>) {
+        match place {
+            Some(at) => self.at = at,
             None => self.fail(),
         }
     }
 
-    /// Moves past whitespace and returns the next byte. The end reads as zero, which no rule accepts.
+    /// The next byte, whitespace or not.
+    #[inline(always)]
+    pub(crate) fn byte(&self) -> u8 {
+        byte_at(self.bytes, self.at)
+    }
+
+    /// Moves past whitespace and returns the next byte.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        match self.rest {
-            [byte @ b'!'..=0xff, ..] => *byte,
-            _ => self.peek_past_spaces(),
+        match self.byte() {
+            ..=b' ' => self.peek_past_spaces(),
+            byte => byte,
         }
     }
 
     #[inline(never)]
     fn peek_past_spaces(&mut self) -> u8 {
-        self.rest = match self.rest {
-            [b' ', rest @ ..] if matches!(rest, [b'!'..=0xff, ..]) => rest,
-            rest => skip_spaces(rest),
-        };
-        self.rest.first().copied().unwrap_or(0)
+        self.at = self.spaces.skip(self.bytes, self.at);
+        self.byte()
+    }
+
+    /// Moves past `text`, if that comes next.
+    #[inline(always)]
+    pub(crate) fn take<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        let is_next = super::scan::chunk_at(self.bytes, self.at) == Some(text);
+        if is_next {
+            self.at += N;
+        }
+        is_next
     }
 
     pub(crate) fn expect_end(&mut self) {
         self.peek();
-        if !self.rest.is_empty() {
+        if self.at < self.bytes.len() {
             self.fail();
         }
     }
@@ -76,188 +98,95 @@ impl<'a> Cursor<'a> {
     /// Steps into the array or object that was peeked, and says whether it holds anything.
     #[inline(always)]
     pub(crate) fn enter(&mut self, closer: u8) -> bool {
-        let ([_, inside @ ..], ..MAX_DEPTH) = (self.rest, self.depth) else {
+        if self.depth >= MAX_DEPTH {
             self.fail();
             return false;
-        };
-        self.rest = inside;
+        }
+        self.at += 1;
         if self.peek() == closer {
-            self.go_to(self.rest.get(1..));
+            self.at += 1;
             return false;
         }
         self.depth += 1;
         true
     }
 
-    /// After a value: steps to the next one in its container, or out of the container.
+    /// After a value: steps past the comma before the next one, or out of the container.
     #[inline(always)]
     pub(crate) fn more(&mut self, closer: u8) -> bool {
-        match self.rest {
-            [b',', rest @ ..] if matches!(rest, [b'!'..=0xff, ..]) => {
-                self.rest = rest;
-                true
-            }
-            [byte, rest @ ..] if *byte == closer => {
-                (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1));
-                false
-            }
-            _ => self.more_past_spaces(closer),
+        let byte = self.byte();
+        if byte != b',' && byte != closer {
+            return self.more_past_spaces(closer);
         }
+        self.at += 1;
+        if byte == closer {
+            self.depth = self.depth.wrapping_sub(1);
+        }
+        byte != closer
     }
 
     #[inline(never)]
     fn more_past_spaces(&mut self, closer: u8) -> bool {
-        match skip_spaces(self.rest) {
-            [b',', rest @ ..] => {
-                self.rest = skip_spaces(rest);
-                return true;
-            }
-            [byte, rest @ ..] if *byte == closer => (self.rest, self.depth) = (rest, self.depth.wrapping_sub(1)),
+        match self.peek_past_spaces() {
+            byte if byte == b',' || byte == closer => return self.more(closer),
             _ => self.fail(),
         }
         false
     }
 
-    /// The content, escapes and all, of the string whose quote was peeked.
+    /// Where the content is of the string whose quote was peeked.
     #[inline(always)]
-    pub(crate) fn string(&mut self) -> &'a [u8] {
-        let content = self.rest.get(1..).unwrap_or_default();
-        let stop = string::skip_content(content);
-        self.go_to(stop.strip_prefix(b"\""));
-        &content[..content.len() - stop.len()]
+    pub(crate) fn string(&mut self) -> Range<usize> {
+        let (start, end) = (self.at + 1, string::find_end(self.bytes, self.at + 1));
+        self.go_to(end.map(|quote| quote + 1));
+        start..end.unwrap_or(start)
     }
 
     /// A key's content, escapes and all. It takes the colon too.
     pub(crate) fn key(&mut self) -> &'a [u8] {
-        let key = split_key(self.rest);
-        self.go_to(key.map(|(_, rest)| rest));
-        key.map_or(&[], |(content, _)| content)
+        let key = skip::key(self.bytes, self.at, self.spaces);
+        self.go_to(key.as_ref().map(|&(_, end)| end));
+        key.map_or(&[], |(content, _)| &self.bytes[content])
     }
 
-    /// Steps over one value.
+    /// Steps over one value, and returns where it starts.
     #[inline(always)]
-    pub(crate) fn skip(&mut self) {
+    pub(crate) fn skip(&mut self) -> usize {
         self.peek();
-        self.go_to(skip_value(self.rest, self.depth));
+        let start = self.at;
+        self.go_to(skip::value(self.bytes, start, self.depth, self.spaces));
+        start
     }
 
-    /// Steps over one value, however deep.
-    pub(crate) fn skip_any_depth(&mut self) {
+    /// As `skip`, however deep the value is, unless it must end with its line.
+    pub(crate) fn skip_any_depth(&mut self) -> usize {
         self.peek();
-        let mut end = 0;
-        match skip_value(self.rest, self.depth) {
-            Some(rest) => self.rest = rest,
-            None if Tokenizer::default().scan(self.rest, &mut end) == Ok(true) => self.rest = &self.rest[end..],
-            None => {
-                // The fault is not its depth, so the failure counts from past all of it.
-                self.rest = &[];
-                self.fail();
-            }
+        let start = self.at;
+        if let Some(end) = skip::value(self.bytes, start, self.depth, self.spaces) {
+            self.at = end;
+        } else if self.spaces == Spaces::InLine || Tokenizer::default().scan(self.bytes, &mut self.at) != Ok(true) {
+            // The fault is not its depth, so the failure counts from past all of it.
+            self.at = self.bytes.len();
+            self.fail();
         }
+        start
     }
 }
 
-/// The first fault in `bytes`. Nesting before `failed_at` may be an argument's, which has no limit.
-#[cold]
-fn diagnose(bytes: &[u8], failed_at: usize) -> Error {
-    let (mut tokenizer, mut at) = (Tokenizer::default(), 0);
-    loop {
-        tokenizer.skip_string(bytes, &mut at);
-        match tokenizer.next(bytes, &mut at) {
-            Err(fault) => return fault,
-            Ok(None) => return ErrorKind::UnexpectedEnd.at(bytes.len()),
-            Ok(Some(_)) if at > failed_at && tokenizer.depth() > usize::from(MAX_DEPTH) => {
-                return ErrorKind::TooDeep.at(at - 1);
-            }
-            Ok(Some(_)) => {}
-        }
-    }
-}
-
-#[inline(always)]
-fn skip_spaces(mut rest: &[u8]) -> &[u8] {
-    while let [b' ' | b'\t' | b'\n' | b'\r', later @ ..] = rest {
-        rest = later;
-    }
-    rest
-}
-
-/// What follows the colon, if `rest` starts with a key that has no escapes and the colon comes at once.
-#[inline(always)]
-pub(crate) fn skip_plain_key(rest: &[u8]) -> Option<&[u8]> {
-    skip_plain(rest.strip_prefix(b"\"")?).strip_prefix(b"\":")
-}
-
-/// A key's content, and what follows its colon.
-#[inline(never)]
-fn split_key(rest: &[u8]) -> Option<(&[u8], &[u8])> {
-    let content = skip_spaces(rest).strip_prefix(b"\"")?;
-    let stop = string::skip_content(content);
-    Some((&content[..content.len() - stop.len()], skip_spaces(stop.strip_prefix(b"\"")?).strip_prefix(b":")?))
-}
-
-/// What follows the value at the start of `rest`, which is inside `depth` containers.
-#[inline(always)]
-pub(crate) fn skip_value(rest: &[u8], depth: u8) -> Option<&[u8]> {
-    match rest {
-        [b'"', content @ ..] => string::skip_content(content).strip_prefix(b"\""),
-        [b'{', b'}', rest @ ..] | [b'[', b']', rest @ ..] if depth < MAX_DEPTH => Some(rest),
-        [b'{' | b'[', ..] => skip_container(rest, depth),
-        _ => skip_bare_value(rest),
-    }
-}
-
-/// A number, `null`, `true` or `false`.
-#[inline(always)]
-fn skip_bare_value(rest: &[u8]) -> Option<&[u8]> {
-    match rest.first()? {
-        ..=b'9' => number::skip(rest),
-        b'n' => rest.strip_prefix(b"null"),
-        b'f' => rest.strip_prefix(b"false"),
-        _ => rest.strip_prefix(b"true"),
-    }
-}
-
-#[inline(never)]
-fn skip_container(mut rest: &[u8], outer_depth: u8) -> Option<&[u8]> {
-    #[inline(always)]
-    fn skip_key(rest: &[u8]) -> Option<&[u8]> {
-        skip_plain_key(rest).or_else(|| skip_plain_key(skip_spaces(rest))).or_else(|| Some(split_key(rest)?.1))
-    }
-    // The bracket that closes each open container but the innermost, whose bracket is `closer`.
-    let (mut closers, mut closer, mut depth) = ([0; MAX_DEPTH as usize + 1], 0, outer_depth);
-    'value: loop {
-        match rest {
-            [b'"', content @ ..] => rest = string::skip_content(content).strip_prefix(b"\"")?,
-            [opener @ (b'{' | b'['), inside @ ..] if depth < MAX_DEPTH => {
-                closers[usize::from(depth)] = closer;
-                // In ASCII, each closing bracket is two past its opening one.
-                (closer, depth, rest) = (opener + 2, depth + 1, skip_spaces(inside));
-                if rest.first() != Some(&closer) {
-                    rest = if closer == b'}' { skip_key(rest)? } else { rest };
-                    continue;
-                }
-            }
-            [0..=b' ', later @ ..] if is_space(rest[0]) => {
-                rest = later;
-                continue;
-            }
-            _ => rest = skip_bare_value(rest)?,
-        }
+impl Fault {
+    /// What is wrong with `bytes`. Nesting before the faulty value may be an argument's, which has no limit.
+    #[cold]
+    pub(crate) fn diagnose(self, bytes: &[u8]) -> Error {
+        let (mut tokenizer, mut at) = (Tokenizer::default(), 0);
         loop {
-            let byte;
-            (byte, rest) = rest.split_first()?;
-            if *byte == b',' {
-                rest = if closer == b'}' { skip_key(rest)? } else { rest };
-                continue 'value;
-            } else if *byte == closer {
-                depth -= 1;
-                if depth == outer_depth {
-                    return Some(rest);
+            tokenizer.skip_string(bytes, &mut at);
+            match tokenizer.next(bytes, &mut at) {
+                Err(fault) => return fault,
+                Ok(None) => return ErrorKind::UnexpectedEnd.at(bytes.len()),
+                Ok(Some(_)) if at > self.value_start && tokenizer.depth() > usize::from(MAX_DEPTH) => {
+                    return ErrorKind::TooDeep.at(at - 1);
                 }
-                closer = closers[usize::from(depth & MAX_DEPTH)];
-            } else if !is_space(*byte) {
-                return None;
+                Ok(Some(_)) => {}
             }
         }
     }

@@ -13,6 +13,7 @@ pub(crate) mod number;
 mod parser;
 mod partial;
 pub(crate) mod scan;
+pub(crate) mod skip;
 pub(crate) mod string;
 pub(crate) mod tokenizer;
 
@@ -44,5 +45,5 @@ pub fn validate(text: &str) -> Result<(), Error> {
     let mut cursor = cursor::Cursor::new(text.as_bytes());
     cursor.skip();
     cursor.expect_end();
-    cursor.result().map(drop)
+    cursor.result().map(drop).map_err(|fault| fault.diagnose(cursor.bytes))
 }

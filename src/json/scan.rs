@@ -1,19 +1,32 @@
 //! Searches that look at 16 bytes at a time, with the vector instructions that every target has by default.
 //!
-//! A *special* is a byte that ends a plain run in a string: a quote, a backslash or a control character.
+//! Each takes a place in `bytes` and returns a later one. A *special* is a byte that ends a plain run in a string: a
+//! quote, a backslash or a control character.
 
-use core::num::NonZeroU16;
+use core::num::NonZeroU32;
 
 use wide::u8x16;
 
 pub(crate) const BLOCK: usize = 16;
 pub(super) const WIDE_BLOCK: usize = 64;
 
+/// The `N` bytes from `at`, if there are that many.
+#[inline(always)]
+pub(crate) fn chunk_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
+    bytes.get(at..)?.first_chunk()
+}
+
+/// The byte at `at`. The end reads as zero, which no rule accepts.
+#[inline(always)]
+pub(crate) fn byte_at(bytes: &[u8], at: usize) -> u8 {
+    bytes.get(at).copied().unwrap_or(0)
+}
+
 /// The 16 bytes from a place, or as many as there are. Near the end it loads the last 16 and shifts its answers,
 /// since a branch there would be hard to predict.
 #[derive(Clone, Copy)]
 struct Window {
-    block: u8x16,
+    block: [u8; BLOCK],
     shift: u32,
 }
 
@@ -22,25 +35,41 @@ impl Window {
     #[inline(always)]
     fn new(bytes: &[u8], at: usize) -> Option<Self> {
         let start = at.min(bytes.len().checked_sub(BLOCK)?);
-        Some(Self { block: u8x16::new(*bytes[start..].first_chunk()?), shift: (at - start) as u32 })
+        Some(Self { block: *chunk_at(bytes, start)?, shift: (at - start) as u32 })
     }
 
-    /// One bit for each of the `lanes` that is set.
+    /// One bit for each lane that `test` sets.
     #[inline(always)]
-    fn bits(self, lanes: u8x16) -> u32 {
-        (lanes.move_mask() as u32).wrapping_shr(self.shift)
+    fn bits(self, test: impl Fn(u8x16) -> u8x16) -> u32 {
+        (test(self.block.into()).move_mask() as u32).wrapping_shr(self.shift)
     }
 
-    /// How many bytes come before the first of the `lanes`, or before the window's end.
+    /// How many bytes come before the first lane that `test` sets, or before the window's end.
     #[inline(always)]
-    fn count_until(self, lanes: u8x16) -> usize {
-        (lanes.move_mask() as u32 | 1 << BLOCK).wrapping_shr(self.shift).trailing_zeros() as usize
+    fn count_until(self, test: impl Fn(u8x16) -> u8x16) -> usize {
+        (test(self.block.into()).move_mask() as u32 | 1 << BLOCK).wrapping_shr(self.shift).trailing_zeros() as usize
     }
+}
 
-    #[inline(always)]
-    fn equal(self, byte: u8) -> u8x16 {
-        self.block.cmp_eq(u8x16::splat(byte))
+/// The 16 bytes from `at`, with zeros for those past the end. `None` if the whole input is shorter.
+#[inline(always)]
+pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
+    if let Some(block) = chunk_at(bytes, at) {
+        return Some((*block).into());
     }
+    let missing = (at + BLOCK - bytes.len()) as u32;
+    Some(u128::from_le_bytes(*bytes.last_chunk()?).checked_shr(8 * missing)?.to_le_bytes().into())
+}
+
+/// How many lanes come before the first that is set, or `most`.
+#[inline(always)]
+fn count_until(lanes: u8x16, most: usize) -> usize {
+    (lanes.move_mask() as u32 | 1 << most).trailing_zeros() as usize
+}
+
+#[inline(always)]
+fn equal(block: u8x16, byte: u8) -> u8x16 {
+    block.cmp_eq(u8x16::splat(byte))
 }
 
 /// Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
@@ -56,18 +85,13 @@ fn quotes_and_controls(flipped: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn specials(block: u8x16) -> u8x16 {
-    quotes_and_controls(flipped(block)) | block.cmp_eq(u8x16::splat(b'\\'))
-}
-
-/// For a block that is known to be there.
-#[inline(always)]
-fn load(bytes: &[u8], at: usize) -> u8x16 {
-    u8x16::new(bytes[at..].first_chunk().copied().unwrap_or_default())
+    quotes_and_controls(flipped(block)) | equal(block, b'\\')
 }
 
 #[inline(always)]
 fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
-    [load(block, 0), load(block, BLOCK), load(block, 2 * BLOCK), load(block, 3 * BLOCK)]
+    let quarter = |n| u8x16::new(chunk_at(block, n * BLOCK).copied().unwrap_or_default());
+    [quarter(0), quarter(1), quarter(2), quarter(3)]
 }
 
 /// One bit for each special.
@@ -77,68 +101,40 @@ pub(super) fn wide_specials(block: &[u8; WIDE_BLOCK]) -> u64 {
 }
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
-#[inline(always)]
-pub(super) fn skip_plain_blocks(mut rest: &[u8]) -> &[u8] {
+#[inline(never)]
+pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
     let is_plain = |block| {
-        let ([a, b, c, d], backslash) = (quarters(block), u8x16::splat(b'\\'));
+        let [a, b, c, d] = quarters(block);
         let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
-        let backslashes = a.cmp_eq(backslash) | b.cmp_eq(backslash) | c.cmp_eq(backslash) | d.cmp_eq(backslash);
+        let backslashes = equal(a, b'\\') | equal(b, b'\\') | equal(c, b'\\') | equal(d, b'\\');
         !(quotes_and_controls(least) | backslashes).any()
     };
-    while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| is_plain(block)) {
-        rest = later;
+    while chunk_at(bytes, at).is_some_and(is_plain) {
+        at += WIDE_BLOCK;
     }
-    rest
+    at
 }
 
-/// Advances to the first special, or to the end.
+/// The first special, or the end.
 #[inline(always)]
-pub(crate) fn skip_plain(rest: &[u8]) -> &[u8] {
-    let Some((block, later)) = rest.split_first_chunk() else { return skip_few(rest) };
-    if let Some(place) = first_special(block) {
-        return &rest[place..];
-    }
-    skip_many(later)
-}
-
-#[inline(always)]
-fn first_special(block: &[u8; BLOCK]) -> Option<usize> {
-    NonZeroU16::new(specials(u8x16::new(*block)).move_mask() as u16).map(|mask| mask.trailing_zeros() as usize)
-}
-
-#[inline(never)]
-fn skip_few(mut rest: &[u8]) -> &[u8] {
-    // Two halves that overlap make one block.
-    if let (Some(first), Some(last)) = (rest.first_chunk::<8>(), rest.last_chunk::<8>()) {
-        let block = u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << 64;
-        let place = first_special(&block.to_le_bytes()).unwrap_or(BLOCK);
-        return &rest[if place < 8 { place } else { place + rest.len() - BLOCK }..];
-    }
-    while let [0x20..=0x21 | 0x23..=0x5b | 0x5d..=0xff, later @ ..] = rest {
-        rest = later;
-    }
-    rest
-}
-
-#[inline(never)]
-fn skip_many(mut rest: &[u8]) -> &[u8] {
-    let mut blocks = 0;
-    while let Some((block, later)) = rest.split_first_chunk() {
-        if let Some(place) = first_special(block) {
-            return &rest[place..];
+pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
+    let far = at + 4 * BLOCK;
+    while let Some(&block) = chunk_at(bytes, at) {
+        if let Some(found) = NonZeroU32::new(specials(block.into()).move_mask() as u32) {
+            return at + found.trailing_zeros() as usize;
         }
-        blocks += 1;
-        rest = if blocks == 4 { skip_plain_blocks(later) } else { later };
+        at += BLOCK;
+        if at == far {
+            at = skip_plain_blocks(bytes, at);
+        }
     }
-    skip_few(rest)
-}
-
-/// The closing quote of a string whose content starts at `at`, if that is short and has no escapes.
-#[inline(always)]
-pub(super) fn find_plain_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let end = |at| Window::new(bytes, at).map(|window| at + window.count_until(specials(window.block)));
-    let end = end(at).and_then(|first| if first == at + BLOCK { end(first) } else { Some(first) })?;
-    (bytes.get(end) == Some(&b'"')).then_some(end)
+    if let Some(window) = Window::new(bytes, at) {
+        return at + window.count_until(specials);
+    }
+    while !matches!(byte_at(bytes, at), ..b' ' | b'"' | b'\\') {
+        at += 1;
+    }
+    at
 }
 
 /// The closing quote of a string whose content starts at `at`, if that is shorter than a block and has none but
@@ -147,13 +143,44 @@ pub(super) fn find_plain_end(bytes: &[u8], at: usize) -> Option<usize> {
 pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
     const ODD: u32 = 0xAAAA_AAAA;
     let window = Window::new(bytes, at)?;
-    let (quotes, backslashes) = (window.bits(window.equal(b'"')), window.bits(window.equal(b'\\')));
+    let (quotes, backslashes) = (window.bits(|block| equal(block, b'"')), window.bits(|block| equal(block, b'\\')));
     // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
     let escaped = (((backslashes << 1 | ODD).wrapping_sub(backslashes)) ^ ODD) ^ backslashes;
-    let stops = window.bits(quotes_and_controls(flipped(window.block))) & !escaped;
-    let rare_escapes = escaped & !(quotes | backslashes | window.bits(window.equal(b'n') | window.equal(b't')));
+    let stops = window.bits(|block| quotes_and_controls(flipped(block))) & !escaped;
+    let letters = window.bits(|block| equal(block, b'n') | equal(block, b't'));
+    let rare_escapes = escaped & !(quotes | backslashes | letters);
     let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros();
     (quotes >> len & 1 == 1).then_some(at + len as usize)
+}
+
+/// The length of the string whose content starts `block`, if it ends there and has no escapes.
+#[inline(always)]
+pub(super) fn plain_len(block: &[u8; BLOCK]) -> Option<usize> {
+    let len = count_until(specials(u8x16::new(*block)), BLOCK - 1);
+    (block[len] == b'"').then_some(len)
+}
+
+/// How many bytes at the start of `block` are ASCII and stand for themselves in a string.
+#[inline(always)]
+pub(super) fn plain_ascii_len(block: u8x16) -> usize {
+    count_until(specials(block) | block, BLOCK)
+}
+
+/// The end of the digits at `at`.
+#[inline(always)]
+pub(super) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(&block) = chunk_at(bytes, at) {
+        // Only a digit stays under 128.
+        let others = (u8x16::new(block) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10));
+        if let len @ ..BLOCK = count_until(others, BLOCK) {
+            return at + len;
+        }
+        at += BLOCK;
+    }
+    while byte_at(bytes, at).is_ascii_digit() {
+        at += 1;
+    }
+    at
 }
 
 /// Whether two blocks agree in the places whose bits are set in `places`.
@@ -165,5 +192,5 @@ pub(crate) fn agree(a: &[u8; BLOCK], b: &[u8; BLOCK], places: u16) -> bool {
 /// The end of the spaces at `at`, or of the first 16 of them.
 #[inline(always)]
 pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
-    Window::new(bytes, at).map(|window| at + window.count_until(window.equal(b' ') ^ u8x16::splat(0xFF)))
+    Some(at + Window::new(bytes, at)?.count_until(|block| equal(block, b' ') ^ u8x16::splat(0xFF)))
 }

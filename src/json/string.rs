@@ -3,69 +3,72 @@
 //! Scanning ignores UTF-8. Only text that is kept gets checked, as it is copied.
 
 use alloc::{borrow::Cow, string::String};
+use core::ops::Range;
+
+use ascii::{AsciiChar, AsciiStr};
+use wide::u8x16;
 
 use super::{
     ErrorKind,
-    scan::{BLOCK, WIDE_BLOCK, find_plain_end, find_token_end, skip_plain, skip_plain_blocks, wide_specials},
+    scan::{
+        BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, find_token_end, plain_ascii_len, plain_len,
+        skip_plain_blocks, wide_specials,
+    },
 };
 
-/// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.
+/// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
-pub(crate) fn skip_content(content: &[u8]) -> &[u8] {
-    match skip_plain(content) {
-        escape @ [b'\\', ..] => skip_escaped_content(escape),
-        stop => stop,
+pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
+    if let Some(len) = chunk_at(bytes, at).and_then(plain_len) {
+        return Some(at + len);
     }
+    Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
+}
+
+/// As `find_end`, for a string that is likely to be one token.
+#[inline(always)]
+pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_token_end(bytes, at).or_else(|| Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"'))
+}
+
+/// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.
+#[inline(never)]
+pub(crate) fn skip_content(bytes: &[u8], at: usize) -> usize {
+    let stop = find_special(bytes, at);
+    if byte_at(bytes, stop) == b'\\' { skip_escaped_content(bytes, stop) } else { stop }
 }
 
 #[inline(never)]
-fn skip_escaped_content(mut rest: &[u8]) -> &[u8] {
-    let far = rest.len().saturating_sub(WIDE_BLOCK);
-    while let [b'\\', escape @ ..] = rest {
+fn skip_escaped_content(bytes: &[u8], mut at: usize) -> usize {
+    let far = at + WIDE_BLOCK;
+    while let Some([b'\\', escape @ ..]) = bytes.get(at..) {
         let Ok((_, later)) = read_escape(escape) else { break };
-        rest = skip_plain(if later.len() < far { skip_escaped_blocks(later) } else { later });
+        at = bytes.len() - later.len();
+        at = find_special(bytes, if at > far { skip_escaped_blocks(bytes, at) } else { at });
     }
-    rest
+    at
 }
 
 /// Skips text and two-byte escapes. In source code they are dense, so each block is classified only once.
 #[inline(never)]
-fn skip_escaped_blocks(mut rest: &[u8]) -> &[u8] {
-    while let Some(window) = rest.first_chunk::<{ WIDE_BLOCK + 1 }>() {
+fn skip_escaped_blocks(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(window) = chunk_at::<{ WIDE_BLOCK + 1 }>(bytes, at) {
         let (mut mask, mut end) = (window.first_chunk().map_or(0, wide_specials), WIDE_BLOCK);
         if mask == 0 {
-            rest = skip_plain_blocks(&rest[WIDE_BLOCK..]);
+            at = skip_plain_blocks(bytes, at + WIDE_BLOCK);
             continue;
         }
         while mask != 0 {
             let place = mask.trailing_zeros() as usize;
             if window[place] != b'\\' || SHORT_ESCAPES[usize::from(window[place + 1])] == 0 {
-                return &rest[place..];
+                return at + place;
             }
             mask &= !(3 << place);
             end = place + 2;
         }
-        rest = &rest[end.max(WIDE_BLOCK)..];
+        at += end.max(WIDE_BLOCK);
     }
-    rest
-}
-
-/// The closing quote of the string whose content starts at `at`, and is likely to be one token.
-#[inline(always)]
-pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_token_end(bytes, at).or_else(|| find_end(bytes, at))
-}
-
-/// The closing quote of the string whose content starts at `at`, and is likely to be short and plain.
-#[inline(always)]
-pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_plain_end(bytes, at).or_else(|| find_end(bytes, at))
-}
-
-#[inline(never)]
-fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let stop = skip_content(&bytes[at..]);
-    stop.starts_with(b"\"").then_some(bytes.len() - stop.len())
+    at
 }
 
 /// What the letter after a backslash stands for, or zero.
@@ -131,31 +134,47 @@ impl Surrogates {
 }
 
 /// Bytes as text, with U+FFFD for invalid UTF-8.
-#[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    // Checking for ASCII is quicker, until there are enough bytes for simdutf8's vectors.
+    if let Some(Ok(ascii)) = (bytes.len() < WIDE_BLOCK).then(|| AsciiStr::from_ascii(bytes)) {
+        return ascii.as_str().into();
+    }
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// Appends what `content`, the inside of a string that was scanned, stands for.
+/// Appends what the inside of a string that was scanned, at `content` in `bytes`, stands for.
 #[inline(always)]
-pub(crate) fn unescape_into(mut content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
-    // A token is a few bytes, mostly ASCII. Pushing those one by one beats checking their UTF-8 and copying them.
-    if content.len() <= BLOCK && !surrogates.is_waiting() {
-        let mut bytes = content.iter();
-        let taken = loop {
-            let Some(&byte) = bytes.next() else { return };
-            let meaning = match byte {
-                b'\\' => bytes.next().map_or(0, |&letter| SHORT_ESCAPES[usize::from(letter)]),
-                _ => byte,
-            };
-            if !(1..0x80).contains(&meaning) {
-                break if byte == b'\\' { 2 } else { 1 };
+pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
+    // Most are a few bytes of ASCII, which is quicker to copy by the block than to check as UTF-8 first.
+    let (mut at, end) = (content.start, content.end);
+    if end - at <= 4 * BLOCK && !surrogates.is_waiting() {
+        while let Some(block) = block_at(bytes, at).filter(|_| out.capacity() - out.len() >= BLOCK) {
+            let len = plain_ascii_len(block);
+            push_ascii(out, block, len);
+            at += len;
+            if at < end && len < BLOCK {
+                let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
+                if byte_at(bytes, at) != b'\\' || meaning == 0 {
+                    break;
+                }
+                out.push(char::from(meaning & 0x7f));
+                at += 2;
             }
-            out.push(char::from(meaning));
-        };
-        content = &content[content.len().saturating_sub(bytes.len() + taken)..];
+            if at >= end {
+                return;
+            }
+        }
     }
-    unescape_any(content, out, surrogates);
+    unescape_any(&bytes[at..end], out, surrogates);
+}
+
+/// Appends the first `len` bytes of `block`. With their top bits cleared, all are text without a check.
+#[inline(always)]
+fn push_ascii(out: &mut String, block: u8x16, len: usize) {
+    let end = out.len() + len;
+    let ascii = (block & u8x16::splat(0x7f)).to_array().map(|byte| AsciiChar::from_ascii(byte).unwrap_or_default());
+    out.push_str(<&AsciiStr>::from(&ascii[..]).as_str());
+    out.truncate(end);
 }
 
 #[inline(never)]
@@ -163,13 +182,12 @@ fn unescape_any(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     let content = lossy(content);
     let mut rest = &*content;
     loop {
-        let escape = skip_plain(rest.as_bytes());
-        let run = rest.len() - escape.len();
+        let run = find_special(rest.as_bytes(), 0);
         if run > 0 {
             surrogates.flush(|c| out.push(c));
             push_start(out, rest, run);
         }
-        let Some(Ok((unit, later))) = escape.get(1..).map(read_escape) else { return };
+        let Some(Ok((unit, later))) = rest.as_bytes().get(run + 1..).map(read_escape) else { return };
         match u8::try_from(unit) {
             Ok(ascii @ ..0x80) if !surrogates.is_waiting() => out.push(char::from(ascii)),
             _ => surrogates.push(unit, |c| out.push(c)),
@@ -194,7 +212,7 @@ fn push_start(out: &mut String, text: &str, len: usize) {
 /// What `content`, the inside of a whole string, stands for.
 #[inline(always)]
 pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
-    if skip_plain(content).is_empty() {
+    if find_special(content, 0) == content.len() {
         return lossy(content);
     }
     unescape_to_new(content).into()

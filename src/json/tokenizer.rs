@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{Error, ErrorKind, is_space, number, scan::skip_plain, string};
+use super::{Error, ErrorKind, is_space, number, scan::find_special, string};
 
 /// Ranges point into the current piece of input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Tokenizer {
     #[inline]
     pub(super) fn skip_string(&mut self, bytes: &[u8], at: &mut usize) {
         if self.state == State::InString {
-            *at = bytes.len() - string::skip_content(&bytes[*at..]).len();
+            *at = string::skip_content(bytes, *at);
         }
     }
 
@@ -160,7 +160,7 @@ impl Tokenizer {
             }
             ..0x20 => return Err(ErrorKind::ControlCharacter.at(start)),
             _ => {
-                *at = bytes.len() - skip_plain(&bytes[*at..]).len();
+                *at = find_special(bytes, *at);
                 Some(Token::Run(start..*at))
             }
         })
@@ -181,8 +181,7 @@ impl Tokenizer {
 
     #[inline(always)]
     fn in_number(&mut self, number: number::State, bytes: &[u8], at: &mut usize) -> Result<Token, Error> {
-        let (rest, number) = number::scan(&bytes[*at..], number);
-        let end = bytes.len() - rest.len();
+        let (end, number) = number::scan(bytes, *at, number);
         let piece = core::mem::replace(at, end)..end;
         if end == bytes.len() {
             self.state = State::InNumber(number);

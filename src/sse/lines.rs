@@ -6,7 +6,7 @@ use core::mem;
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
-    json::scan::skip_plain,
+    json::scan::find_special,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -87,28 +87,18 @@ pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
     (&line[..colon], value.strip_prefix(b" ").unwrap_or(value))
 }
 
-/// How nearly every event begins: a plain name or none, then a data line. Finding both at once saves most of the
-/// work of going line by line.
-pub(crate) struct UsualEvent<'a> {
-    pub(crate) name: &'a [u8],
-    pub(crate) data: &'a [u8],
-    /// Where `data` starts. A line end follows it.
-    pub(crate) start: usize,
-}
-
-impl<'a> UsualEvent<'a> {
-    #[inline(always)]
-    pub(crate) fn at(input: &'a [u8]) -> Option<Self> {
-        let value_of =
-            |line: &'a [u8], field: &[u8]| line.strip_prefix(field).map(|rest| rest.strip_prefix(b" ").unwrap_or(rest));
-        let (name, rest) = match value_of(input, b"event:") {
-            Some(value) => {
-                let (name, rest) = value.split_at(value.len() - skip_plain(value).len());
-                (name, rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?)
-            }
-            None => (&[][..], input),
-        };
-        let value = value_of(rest, b"data:")?;
-        Some(Self { name, data: &value[..memchr::memchr2(b'\n', b'\r', value)?], start: input.len() - value.len() })
-    }
+/// How nearly every event begins: a plain name or none, then a data line. Returns the name, and the input from the
+/// data on. Finding both at once saves most of the work of going line by line.
+#[inline(always)]
+pub(crate) fn usual_start<'a>(input: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let value_of =
+        |line: &'a [u8], field: &[u8]| line.strip_prefix(field).map(|rest| rest.strip_prefix(b" ").unwrap_or(rest));
+    let (name, rest) = match value_of(input, b"event:") {
+        Some(value) => {
+            let (name, rest) = value.split_at(find_special(value, 0));
+            (name, rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?)
+        }
+        None => (&[][..], input),
+    };
+    Some((name, value_of(rest, b"data:")?))
 }

@@ -8,7 +8,7 @@ use alloc::{borrow::Cow, string::String};
 use core::{fmt, mem, time::Duration};
 
 use crate::json::string::lossy;
-use lines::{Lines, UsualEvent, field};
+use lines::{Lines, field, usual_start};
 
 pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -120,12 +120,10 @@ impl Parser {
         {
             return None;
         }
-        let UsualEvent { name, data, start } = UsualEvent::at(input)?;
-        let (lines, rest) = input.split_at(start + data.len());
-        *input = rest
-            .strip_prefix(b"\n\n")
-            .or_else(|| rest.strip_prefix(b"\r\n\r\n"))
-            .filter(|_| lines.len() <= self.limit)?;
+        let (name, value) = usual_start(input)?;
+        let (data, rest) = value.split_at(memchr::memchr2(b'\n', b'\r', value)?);
+        let len = input.len() - rest.len();
+        *input = rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;
         self.is_first_line = false;
         Some(Event { name: if name.is_empty() { DEFAULT_NAME.into() } else { lossy(name) }, data: lossy(data) })
     }

@@ -31,10 +31,9 @@ impl Template {
     /// The kinds of the slots that are literal here, and hold something else in `payload`.
     pub(super) fn differences(&self, payload: &[u8], slots: &[Slot]) -> u64 {
         let old_payload = &self.bytes[self.before.into()..];
-        let range = |slot: &Slot| slot.start as usize..slot.end as usize;
         // A hole's slot may point anywhere by now, but that can only add a kind that varies already.
         let differs =
-            |(old, new): &(&Slot, &Slot)| !old.is_needed && old_payload.get(range(old)) != payload.get(range(new));
+            |(old, new): &(&Slot, &Slot)| !old.is_needed && old_payload.get(old.range()) != payload.get(new.range());
         self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
     }
 

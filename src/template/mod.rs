@@ -16,6 +16,7 @@ mod pattern;
 mod preamble;
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use compile::{Outline, outline};
 use pattern::Template;
@@ -104,11 +105,7 @@ impl Templates {
     /// After a match that was a lone fragment: the length of the next such event or payload, and the content of its
     /// string. With `frame`, `input` is that frame's data.
     #[inline(always)]
-    pub(crate) fn match_fragment<'a>(
-        &mut self,
-        input: &'a [u8],
-        frame: Option<&Frame<'_>>,
-    ) -> Option<(usize, &'a [u8])> {
+    pub(crate) fn match_fragment(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<(usize, Range<usize>)> {
         self.recent.first_mut().filter(|template| template.fits(frame))?.matches::<false>(input)
     }
 

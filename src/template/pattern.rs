@@ -1,14 +1,15 @@
 //! One template, and how an event is matched against it.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::{
     delta::{Delta, Slot, is_filled},
     frame::{Carrier, Frame},
     json::{
-        cursor::skip_value,
         number,
         scan::{BLOCK, after_spaces, agree},
+        skip::{self, Spaces},
         string,
     },
 };
@@ -74,7 +75,7 @@ impl Template {
     /// The length of the match at the start of `input`, and the last string that a delta needs. That is all that a
     /// lone fragment needs, so it may do without filling the slots.
     #[inline(always)]
-    pub(super) fn matches<'a, const FILLS_SLOTS: bool>(&mut self, input: &'a [u8]) -> Option<(usize, &'a [u8])> {
+    pub(super) fn matches<const FILLS_SLOTS: bool>(&mut self, input: &[u8]) -> Option<(usize, Range<usize>)> {
         let (mut at, mut string) = (0, 0..0);
         for step in &self.steps {
             let run_start = at;
@@ -93,9 +94,9 @@ impl Template {
             match step.action {
                 Action::Finish => break,
                 Action::Spaces => at = after_spaces(input, at)?,
-                Action::AnyString => at = string::find_label_end(input, at)?,
+                Action::AnyString => at = string::find_end(input, at)?,
                 Action::UnusedString => {
-                    at = string::find_label_end(input, at).filter(|&end| end > start)?;
+                    at = string::find_end(input, at).filter(|&end| end > start)?;
                 }
                 Action::String => {
                     at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
@@ -105,17 +106,16 @@ impl Template {
                         (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
                     }
                 }
-                Action::AnyNumber => at = input.len() - number::skip(&input[at..])?.len(),
+                Action::AnyNumber => at = number::find_end(input, at)?,
                 Action::Integer => {
-                    let (value, rest) = number::count(&input[at..])?;
-                    (self.slots.get_mut(usize::from(step.slot))?.value, at) = (value, input.len() - rest.len());
+                    (self.slots.get_mut(usize::from(step.slot))?.value, at) = number::count(input, at)?;
                 }
                 action => {
                     at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
                 }
             }
         }
-        Some((at, if FILLS_SLOTS { &[] } else { input.get(string)? }))
+        Some((at, string))
     }
 }
 
@@ -141,10 +141,8 @@ fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot)
 
 #[inline(never)]
 fn take_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
-    let first = input.get(at).copied().filter(|&first| kind_of(first) == slot.value)?;
-    let end = input.len() - skip_value(&input[at..], slot.depth)?.len();
-    let value = &input[at..end];
+    input.get(at).filter(|&&first| kind_of(first) == slot.value)?;
     // A line end inside it would have changed the framing.
-    let has_line_end = matches!(first, b'{' | b'[') && memchr::memchr2(b'\n', b'\r', value).is_some();
-    (!has_line_end && (action == Action::Any || is_filled(value))).then_some(end)
+    skip::value(input, at, slot.depth, Spaces::InLine)
+        .filter(|&end| action == Action::Any || is_filled(&input[at..end]))
 }

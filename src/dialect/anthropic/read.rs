@@ -16,7 +16,7 @@ const WORDS: Words = &[
 ];
 
 pub(super) fn payload(r: &mut Reader) {
-    let tag = r.tag();
+    let tag = r.take_tag();
     let is = |name: &str| *tag == *name.as_bytes();
     if is("message") {
         r.recognise();

@@ -243,7 +243,7 @@ fn entry(r: &mut Reader, position: Option<i32>) {
             }
         },
         "type" => {
-            let start = r.member_start();
+            let start = r.member_start;
             if !matches!(&*r.word(), b"function" | b"custom" | b"") {
                 keep_member(r, start);
             }
@@ -256,7 +256,7 @@ fn entry(r: &mut Reader, position: Option<i32>) {
 /// Returns the arguments.
 #[inline]
 fn function(r: &mut Reader, head: &mut Head) -> Option<SlotId> {
-    let (start, mut arguments, mut has_more) = (r.member_start(), None, false);
+    let (start, mut arguments, mut has_more) = (r.member_start, None, false);
     members!(r, {
         "name" => head.name = r.text().or(head.name),
         "arguments" => arguments = r.arguments(),

@@ -15,7 +15,7 @@ const WORDS: Words = &[
 ];
 
 pub(super) fn payload(r: &mut Reader) {
-    let tag = r.tag();
+    let tag = r.take_tag();
     if tag.is_empty() {
         return reply(r);
     }

@@ -34,7 +34,7 @@ pub(super) fn payload(r: &mut Reader) {
 
 /// There is no usage object, so one is made of these members.
 fn metric<'a, 's>(r: &mut Reader<'a, 's>, read: impl FnOnce(&mut Reader<'a, 's>)) {
-    let start = r.member_start();
+    let start = r.member_start;
     read(r);
     let json = r.member_since(start);
     r.push(Delta::Usage { json, is_partial: true });

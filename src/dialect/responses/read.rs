@@ -28,7 +28,7 @@ enum Event {
 }
 
 pub(super) fn payload(r: &mut Reader) {
-    let tag = r.tag();
+    let tag = r.take_tag();
     let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
     r.recognise();
     let kind = match name {
@@ -103,6 +103,7 @@ fn event(r: &mut Reader, kind: Event) {
 
 /// The response `within` an event, or a whole reply.
 fn response(r: &mut Reader, within: Option<Event>) {
+    r.expect_no_repeat();
     let is_final = within != Some(Event::Created);
     let (mut id, mut model, mut created, mut status, mut reason) = (None, None, None, None, None);
     members!(r, {
@@ -144,6 +145,7 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
         }
         _ => (Lane::Other, CallKind::Function),
     };
+    r.expect_no_repeat();
     let (is_done, is_built_in) = (opening != Opening::Start, kind == CallKind::BuiltIn);
     let (mark, start) = (r.mark(), r.value_start());
     let (mut head, mut id, mut arguments, mut is_cut, mut is_hosted) =

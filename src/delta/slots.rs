@@ -1,0 +1,160 @@
+//! The reader's methods that hide a value behind a slot.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::{Reader, Script, Shape, Slot, SlotId};
+use crate::json::number;
+
+impl Reader<'_, '_> {
+    #[inline(always)]
+    fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_needed: bool) -> SlotId {
+        let (start, end, depth) = (range.start as u32, range.end as u32, self.cursor.depth);
+        let Script { slots, max_deltas, overflowed, .. } = self.script;
+        push_bounded(slots, Slot { start, end, value, shape, depth, is_needed }, *max_deltas * 4, overflowed);
+        SlotId::new(slots.len() - 1)
+    }
+
+    /// The value that was just read, from its `value_start`.
+    #[inline(never)]
+    pub(crate) fn value_since(&mut self, start: usize) -> SlotId {
+        self.slot(start..self.cursor.at, Shape::Span, 0, true)
+    }
+
+    /// The member that was just read, from its `member_start`.
+    #[inline(never)]
+    pub(crate) fn member_since(&mut self, start: usize) -> SlotId {
+        self.slot(start..self.cursor.at, Shape::Member, 0, true)
+    }
+
+    /// Passes over a value that does not matter.
+    #[inline(never)]
+    pub(crate) fn ignore(&mut self) {
+        self.ignore_value();
+    }
+
+    #[inline(always)]
+    pub(super) fn ignore_value(&mut self) {
+        let start = self.cursor.skip();
+        if self.cursor.at < self.ignored_end {
+            self.slot(start..self.cursor.at, Shape::Any, 0, false);
+        }
+    }
+
+    /// A string that is not empty, or a number's digits.
+    #[inline(always)]
+    pub(crate) fn text(&mut self) -> Option<SlotId> {
+        if self.skip_null() { None } else { self.any_text() }
+    }
+
+    #[inline(never)]
+    fn any_text(&mut self) -> Option<SlotId> {
+        let first = self.cursor.peek();
+        if first == b'"' {
+            let content = self.cursor.string();
+            return (!content.is_empty()).then(|| self.slot(content, Shape::String, 0, true));
+        }
+        let start = self.pass_from();
+        matches!(first, b'-' | b'0'..=b'9').then(|| self.value_since(start))
+    }
+
+    /// Most optional members are null.
+    #[inline(always)]
+    pub(crate) fn skip_null(&mut self) -> bool {
+        self.cursor.take(b"null")
+    }
+
+    /// A number, or a string that holds one.
+    #[inline(never)]
+    pub(crate) fn integer(&mut self) -> Option<SlotId> {
+        let start = self.value_start();
+        let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer() };
+        self.cursor.at = end;
+        Some(self.slot(start..end, Shape::Integer, value, false))
+    }
+
+    #[cold]
+    fn unusual_integer(&mut self) -> Option<SlotId> {
+        let start = self.pass_from();
+        let ([b'"', digits @ .., b'"'] | digits) = self.bytes_since(start);
+        // An empty span, so that the value stays as it is.
+        number::integer(digits).map(|value| self.slot(start..start, Shape::Span, value, false))
+    }
+
+    /// Any value but `null`, `""`, `[]` and `{}`.
+    #[inline(always)]
+    pub(crate) fn raw(&mut self) -> Option<SlotId> {
+        if self.skip_null() { None } else { self.any_raw() }
+    }
+
+    #[inline(never)]
+    fn any_raw(&mut self) -> Option<SlotId> {
+        let start = self.pass_from();
+        is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
+    }
+
+    /// A call's arguments: a string's text, or any other value but `null` as it is written, however deep.
+    #[inline]
+    pub(crate) fn arguments(&mut self) -> Option<SlotId> {
+        self.arguments_if(|_| true)
+    }
+
+    /// As `arguments`, but `{}` and `[]` count as none.
+    pub(crate) fn filled_arguments(&mut self) -> Option<SlotId> {
+        self.arguments_if(is_filled)
+    }
+
+    #[inline]
+    fn arguments_if(&mut self, counts: fn(&[u8]) -> bool) -> Option<SlotId> {
+        if matches!(self.cursor.peek(), b'"' | b'n') {
+            return self.any_text();
+        }
+        let start = self.cursor.skip_any_depth();
+        counts(self.bytes_since(start)).then(|| self.value_since(start))
+    }
+
+    /// The whole member, key and all, unless its value is `null` or `""`.
+    #[inline(never)]
+    pub(crate) fn member(&mut self) -> Option<SlotId> {
+        let (start, is_container) = (self.member_start, matches!(self.cursor.peek(), b'[' | b'{'));
+        let value = self.raw();
+        self.release(value);
+        (is_container || value.is_some()).then(|| self.member_since(start))
+    }
+
+    /// Says that no delta uses `slot` after all.
+    #[inline]
+    pub(crate) fn release(&mut self, slot: Option<SlotId>) {
+        if let Some(slot) = slot.and_then(|slot| self.script.slots.get_mut(slot.place())) {
+            slot.is_needed = false;
+        }
+    }
+}
+
+/// Whether a JSON value is other than `null`, `""`, `[]` and `{}`.
+#[inline]
+pub(crate) fn is_filled(value: &[u8]) -> bool {
+    match value {
+        [b'n', ..] | [b'"', b'"'] => false,
+        [b'[' | b'{', inside @ .., _] => !inside.trim_ascii_start().is_empty(),
+        _ => true,
+    }
+}
+
+/// A list that would pass `max` entries is emptied instead, and marks its script as of no use.
+#[inline(always)]
+pub(super) fn push_bounded<T>(list: &mut Vec<T>, entry: T, max: usize, overflowed: &mut bool) {
+    #[cold]
+    fn make_room<T>(list: &mut Vec<T>, max: usize, overflowed: &mut bool) {
+        if list.len() < max {
+            list.reserve_exact(list.len().max(384 / size_of::<T>()).min(max - list.len()));
+        } else {
+            list.clear();
+            *overflowed = true;
+        }
+    }
+    if list.len() == list.capacity() {
+        make_room(list, max, overflowed);
+    }
+    list.push(entry);
+}
