@@ -56,19 +56,28 @@ pub(crate) fn scan(bytes: &[u8], mut at: usize, mut state: State) -> (usize, Sta
 
 /// The end of the number at `at`.
 #[inline(always)]
-pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
-    #[inline(never)]
-    fn find_any_end(bytes: &[u8], at: usize) -> Option<usize> {
-        let (end, state) = scan(bytes, at, State::Start);
+pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+    #[cold]
+    fn find_exponent_end(bytes: &[u8], at: usize) -> Option<usize> {
+        let (end, state) = scan(bytes, at, State::E);
         state.is_whole().then_some(end)
     }
-    // Most numbers are digits alone.
-    let end = match byte_at(bytes, at) {
-        b'0' => at + 1,
-        b'1'..=b'9' => skip_digits(bytes, at),
-        _ => return find_any_end(bytes, at),
-    };
-    if ends_integer(byte_at(bytes, end)) { Some(end) } else { find_any_end(bytes, at) }
+    let digits = |at| Some(skip_digits(bytes, at)).filter(|&end| end > at);
+    let mut first = *bytes.get(at)?;
+    if first == b'-' {
+        at += 1;
+        first = *bytes.get(at)?;
+    }
+    at += 1;
+    match first {
+        b'0' => {}
+        b'1'..=b'9' => while byte_at(bytes, at).is_ascii_digit() { at += 1 },
+        _ => return None,
+    }
+    if byte_at(bytes, at) == b'.' {
+        at = digits(at + 1)?;
+    }
+    if byte_at(bytes, at) | 0x20 == b'e' { find_exponent_end(bytes, at + 1) } else { Some(at) }
 }
 
 #[inline(always)]

@@ -35,39 +35,41 @@ impl Spaces {
 
 /// A key and its colon. It also returns where the key's content is.
 #[inline(always)]
-pub(crate) fn key(bytes: &[u8], mut at: usize, spaces: Spaces) -> Option<(Range<usize>, usize)> {
-    while *bytes.get(at)? != b'"' {
-        at = space(bytes, at, spaces)?;
-    }
-    let end = string::find_end(bytes, at + 1)?;
-    let mut colon = end + 1;
-    while *bytes.get(colon)? != b':' {
-        colon = space(bytes, colon, spaces)?;
-    }
-    Some((at + 1..end, colon + 1))
+pub(crate) fn key(bytes: &[u8], at: usize, spaces: Spaces) -> Option<(Range<usize>, usize)> {
+    let start = punctuation(b'"', bytes, at, spaces)?;
+    let end = string::find_end(bytes, start)?;
+    Some((start..end, punctuation(b':', bytes, end + 1, spaces)?))
 }
 
 #[inline(always)]
-fn space(bytes: &[u8], at: usize, spaces: Spaces) -> Option<usize> {
-    spaces.contains(byte_at(bytes, at)).then_some(at + 1)
+fn punctuation(mark: u8, bytes: &[u8], at: usize, spaces: Spaces) -> Option<usize> {
+    if *bytes.get(at)? == mark {
+        return Some(at + 1);
+    }
+    let at = spaces.skip(bytes, at);
+    (byte_at(bytes, at) == mark).then_some(at + 1)
 }
 
 /// A value that is inside `depth` containers.
 #[inline(always)]
-pub(crate) fn value(bytes: &[u8], at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
-    match *bytes.get(at)? {
-        b'"' => Some(string::find_end(bytes, at + 1)? + 1),
-        opener @ (b'{' | b'[') if byte_at(bytes, at + 1) == closer_of(opener) && depth < MAX_DEPTH => Some(at + 2),
-        b'{' | b'[' => container(bytes, at, depth, spaces),
-        ..=b'9' => number::find_end(bytes, at),
-        _ => word(bytes, at),
+pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
+    loop {
+        let first = *bytes.get(at)?;
+        return if first == b'"' {
+            Some(string::find_end(bytes, at + 1)? + 1)
+        } else if first > b'9' {
+            match first {
+                b'{' => container::<b'}'>(bytes, at + 1, depth, spaces),
+                b'[' => container::<b']'>(bytes, at + 1, depth, spaces),
+                _ => word(bytes, at),
+            }
+        } else if spaces.contains(first) {
+            at += 1;
+            continue;
+        } else {
+            number::find_end(bytes, at)
+        };
     }
-}
-
-/// In ASCII, each closing bracket is two past its opening one.
-#[inline(always)]
-fn closer_of(opener: u8) -> u8 {
-    opener + 2
 }
 
 #[inline(always)]
@@ -78,44 +80,33 @@ fn word(bytes: &[u8], at: usize) -> Option<usize> {
     }
 }
 
+/// The rest of an array or object, from just past its opening bracket.
+#[inline(always)]
+fn container<const CLOSER: u8>(bytes: &[u8], at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
+    if depth >= MAX_DEPTH {
+        return None;
+    }
+    if *bytes.get(at)? == CLOSER { Some(at + 1) } else { children::<CLOSER>(bytes, at, depth + 1, spaces) }
+}
+
 #[inline(never)]
-fn container(bytes: &[u8], mut at: usize, outer_depth: u8, spaces: Spaces) -> Option<usize> {
-    // The bracket that closes each open container but the innermost, whose bracket is `closer`.
-    let (mut closers, mut closer, mut depth) = ([0; MAX_DEPTH as usize + 1], 0, outer_depth);
+fn children<const CLOSER: u8>(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
+    at = spaces.skip(bytes, at);
+    if *bytes.get(at)? == CLOSER {
+        return Some(at + 1);
+    }
     loop {
-        if closer == b'}' {
+        if CLOSER == b'}' {
             (_, at) = key(bytes, at, spaces)?;
         }
-        let first = loop {
-            match *bytes.get(at)? {
-                ..=b' ' => at = space(bytes, at, spaces)?,
-                first => break first,
-            }
-        };
-        if first == b'"' {
-            at = string::find_end(bytes, at + 1)? + 1;
-        } else if first <= b'9' {
-            at = number::find_end(bytes, at)?;
-        } else if matches!(first, b'{' | b'[') && depth < MAX_DEPTH {
-            closers[usize::from(depth)] = closer;
-            (closer, depth, at) = (closer_of(first), depth + 1, spaces.skip(bytes, at + 1));
-            if byte_at(bytes, at) != closer {
-                continue;
-            }
-        } else {
-            at = word(bytes, at)?;
-        }
+        at = value(bytes, at, depth, spaces)?;
         loop {
             let byte = *bytes.get(at)?;
             at += 1;
             if byte == b',' {
                 break;
-            } else if byte == closer {
-                depth -= 1;
-                if depth == outer_depth {
-                    return Some(at);
-                }
-                closer = closers[usize::from(depth & MAX_DEPTH)];
+            } else if byte == CLOSER {
+                return Some(at);
             } else if !spaces.contains(byte) {
                 return None;
             }

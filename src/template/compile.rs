@@ -154,7 +154,7 @@ fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
 
 /// One of 64 bits, chosen by the end of the key before `slot`. It lets a new shape inherit what an old one showed.
 fn kind_bit(payload: &[u8], slot: &Slot) -> u64 {
-    let before = payload[..slot.start as usize].last_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let before = payload[..slot.start as usize].last_chunk::<12>().map_or(0, |bytes| u64::from_le_bytes(*bytes.first_chunk().unwrap()));
     1 << (before.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
 }
 
