@@ -151,7 +151,7 @@ impl Draft {
         !*is_broken && tokenizer.is_closed()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
         match payload.slot(text).shape {
             Shape::String => self.push_content(payload.bytes, payload.slot(text).range()),

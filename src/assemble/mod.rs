@@ -112,19 +112,16 @@ impl Assembler {
     pub(crate) fn apply(&mut self, deltas: &[Delta], payload: &Payload<'_>) -> Applied {
         self.payload_number += 1;
         for delta in deltas {
-            match *delta {
-                Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,
-                Delta::Count(count, value) => self.usage_mut().set(count, payload.slot(value).value),
-                _ => self.apply_other(delta, payload)?,
-            }
+            self.apply_one(delta, payload)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn apply_other(&mut self, delta: &Delta, payload: &Payload<'_>) -> Applied {
+    fn apply_one(&mut self, delta: &Delta, payload: &Payload<'_>) -> Applied {
         match *delta {
-            Delta::Append { .. } | Delta::Count(..) => {}
+            Delta::Append { lane, index, text } => self.append(lane, index, text, payload)?,
+            Delta::Count(count, value) => self.usage_mut().set(count, payload.slot(value).value),
             Delta::Fallback { lane, index, text } => self.fall_back(lane, index, text, payload)?,
             Delta::Touch { lane, index } => _ = self.find_or_open(lane, index, payload)?,
             Delta::Choice(index) => {

@@ -9,7 +9,8 @@ use crate::{
     error::Error,
     frame::{Carrier, Extent, Frame, Halt, Sink},
     json::{self, cursor::Fault, node, string::lossy},
-    limits::Limit,
+    limits::{Limit, Limits},
+    sse::lines::skip_line_ends,
     template::Templates,
     turn::Dialect,
 };
@@ -30,6 +31,13 @@ impl From<Failed> for Halt {
     }
 }
 
+/// The last payload matched a template, and only added a fragment to `part`.
+#[derive(Clone, Copy)]
+pub(super) struct Streak {
+    part: u32,
+    is_framed: bool,
+}
+
 pub(super) struct Pipeline {
     pub(super) state: State,
     pub(super) assembler: Assembler,
@@ -45,8 +53,7 @@ pub(super) struct Pipeline {
     unrecognised: Option<Box<Error>>,
     script: Script,
     pub(super) templates: Templates,
-    /// The part that the last payload added a fragment to, if that was all it did and a template matched it.
-    pub(super) streak: Option<u32>,
+    pub(super) streak: Option<Streak>,
     #[cfg(test)]
     pub(super) full_reads: usize,
 }
@@ -56,11 +63,8 @@ impl Sink for Pipeline {
     fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
         let mut rest = input;
         while let len @ 1.. = self.take_match(rest, None)? {
-            rest = &rest[len..];
             // The template lacks some if a chunk cut the event that it was made from.
-            while let [b'\n' | b'\r', later @ ..] = rest {
-                rest = later;
-            }
+            rest = skip_line_ends(&rest[len..]);
             if rest.is_empty() {
                 break;
             }
@@ -105,7 +109,7 @@ impl Pipeline {
             has_marker: false,
             began_with_reply: false,
             unrecognised: None,
-            script: Script::new(),
+            script: Script::new(Limits::DEFAULT),
             templates: Templates::new(),
             streak: None,
             #[cfg(test)]
@@ -113,12 +117,17 @@ impl Pipeline {
         }
     }
 
+    pub(super) fn set_limits(&mut self, limits: Limits) {
+        (self.assembler.limits, self.script) = (limits, Script::new(limits));
+    }
+
     /// Takes the event at the start of `input`, or the payload of `frame`, if a template matches it.
     /// Returns its length, or else zero.
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
         // The hot path: one more fragment for the part that got the last one.
-        if let Some(part) = self.streak {
+        let streak = self.streak.filter(|streak| streak.is_framed == frame.is_none());
+        if let Some(Streak { part, .. }) = streak {
             let found = self.templates.match_fragment(input, frame);
             if let Some((len, content)) =
                 found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
@@ -129,32 +138,33 @@ impl Pipeline {
                 };
             }
         }
-        if self.templates.is_empty() { Ok(0) } else { self.take_any_match(input, frame) }
+        if self.templates.has_any(frame) { self.take_any_match(input, frame, streak.is_some()) } else { Ok(0) }
     }
 
     #[inline(never)]
-    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
-        // A streak's template has just been tried.
-        let tried = usize::from(self.streak.take().is_some());
+    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Result<usize, Failed> {
+        self.streak = None;
         let max_payload = self.assembler.limits.payload_bytes;
-        let found = self.templates.find(input, frame, tried);
+        let found = self.templates.find(input, frame, has_missed);
         let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
             return Ok(0);
         };
         if self.reports_payloads {
             self.assembler.record_payload(&found.payload().bytes[..found.payload_len()]);
         }
+        let previous = self.assembler.last_appended();
         if let Err(refusal) = self.assembler.apply(found.deltas(), &found.payload()) {
             return Err(self.refuse(refusal));
         }
-        self.streak = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
+        // Where calls are interleaved, trying for a streak would only cost time.
+        let is_steady = |&part: &u32| !found.has_index_hole() || previous == Some(part);
+        let part = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
+        self.streak = part.filter(is_steady).map(|part| Streak { part, is_framed: frame.is_none() });
         Ok(found.bytes.len())
     }
 
     #[inline(always)]
     fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, Fault> {
-        // Far more than any payload needs, yet it bounds the memory that one can ask for.
-        self.script.max_deltas = self.assembler.limits.parts.clamp(256, 1 << 24) * 16;
         Reader::run(
             frame,
             &mut self.script,

@@ -87,7 +87,7 @@ fn templates_rest_while_nothing_repeats_and_then_return() {
     let mut decoder = Decoder::new(Dialect::Chat);
     let with_templates = changing.iter().filter(|event| {
         decoder.feed(event.as_bytes());
-        !decoder.pipeline.templates.is_empty()
+        decoder.pipeline.templates.has_any(None)
     });
     assert!(with_templates.count() < EVENTS / 10);
     assert!(full_reads(Dialect::Chat, changing.iter().chain(&steady)) < EVENTS + 70);

@@ -104,16 +104,24 @@ impl Reader<'_, '_> {
     pub(crate) fn finish_word(&mut self, words: Words) -> Option<Word> {
         let id = self.text()?;
         let slot = self.script.slots.get_mut(id.place())?;
-        let written = unescape(&self.cursor.bytes[slot.range()]);
-        let known = words.iter().find(|(known, _)| *known == written);
+        let (written, find) =
+            (&self.cursor.bytes[slot.range()], |word: &[u8]| words.iter().find(|(known, _)| known.as_bytes() == word));
+        let known = find(written).or_else(|| find(unescape(written).as_bytes()));
         // The word was decided on, so it must stay as it is.
         (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
         Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
     }
 
     /// Reads a finish reason. One that means failure fails the stream too.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn finish(&mut self, words: Words) {
+        if !self.skip_null() {
+            self.any_finish(words);
+        }
+    }
+
+    #[inline(never)]
+    fn any_finish(&mut self, words: Words) {
         if let Some(word) = self.finish_word(words) {
             self.push(Delta::Finish(word));
             self.expect_no_repeat();

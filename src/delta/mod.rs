@@ -12,11 +12,16 @@ mod walk;
 use alloc::{borrow::Cow, vec::Vec};
 use core::{num::NonZeroU32, ops::Range};
 
-pub(crate) use {reader::Reader, slots::is_filled, walk::members};
+pub(crate) use {
+    reader::{Reader, words},
+    slots::is_filled,
+    walk::members,
+};
 
 use crate::{
     buffer::reset,
-    json::string::{lossy, unescape},
+    json::string::{lossy, unescape_at},
+    limits::Limits,
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
 };
 
@@ -286,7 +291,7 @@ pub(crate) enum Ending {
     Error(Option<SlotId>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Script {
     pub(crate) deltas: Vec<Delta>,
     pub(crate) slots: Vec<Slot>,
@@ -295,6 +300,8 @@ pub(crate) struct Script {
     pub(crate) ending: Ending,
     /// Where the members that only tell which response this is end, or zero.
     pub(crate) preamble_end: usize,
+    /// Whether a template may be made of it. Only then do the values that nothing reads get slots.
+    pub(crate) may_repeat: bool,
     /// No more deltas than this are kept, nor many more slots.
     pub(crate) max_deltas: usize,
     /// Whether the payload asks for more.
@@ -302,14 +309,20 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    pub(crate) const fn new() -> Self {
+    pub(crate) const fn new(limits: Limits) -> Self {
         Self {
             deltas: Vec::new(),
             slots: Vec::new(),
             is_recognised: false,
             ending: Ending::None,
             preamble_end: 0,
-            max_deltas: 0,
+            // Far more than any payload needs, yet it bounds the memory that one can ask for.
+            max_deltas: match limits.parts {
+                ..256 => 256 * 16,
+                parts @ ..0x100_0000 => parts * 16,
+                _ => 0x100_0000 * 16,
+            },
+            may_repeat: false,
             overflowed: false,
         }
     }
@@ -357,7 +370,7 @@ impl<'a> Payload<'a> {
 
     /// What the slot stands for as the content of a string.
     pub(crate) fn unescaped(&self, id: SlotId) -> Cow<'a, str> {
-        unescape(self.bytes(id))
+        unescape_at(self.bytes, self.slot(id).range())
     }
 
     /// What a string stands for, an object of a lone member, or anything else as it is written.

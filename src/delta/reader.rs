@@ -9,7 +9,7 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 
-use super::{Ending, MAX_TEMPLATE_BYTES, Script};
+use super::{Ending, Script};
 use crate::{
     frame::{Carrier, Extent, Frame},
     json::{
@@ -20,6 +20,17 @@ use crate::{
     },
 };
 
+/// A `match` on bytes that compares whole words, where the language's own compares a byte at a time.
+macro_rules! words {
+    ($word:expr, { $($($known:literal)|+ => $value:expr,)* _ => $other:expr, }) => {
+        match &*$word {
+            $(word if $(word == $known.as_bytes())||+ => $value,)*
+            _ => $other,
+        }
+    };
+}
+pub(crate) use words;
+
 pub(crate) struct Reader<'a, 's> {
     pub(super) cursor: Cursor<'a>,
     pub(super) script: &'s mut Script,
@@ -27,8 +38,6 @@ pub(crate) struct Reader<'a, 's> {
     pub(crate) member_start: usize,
     /// Whether the cursor is inside the object that is to be read next, since its first members are known.
     pub(super) is_resuming: bool,
-    /// Values that are not read get slots up to here, for a template's sake.
-    pub(super) ignored_end: usize,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
 }
@@ -45,6 +54,7 @@ impl<'a, 's> Reader<'a, 's> {
         read: fn(&mut Reader<'_, '_>),
     ) -> Result<usize, Fault> {
         script.clear();
+        script.may_repeat = is_for_template;
         let mut cursor = Cursor::new(frame.data);
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
@@ -53,7 +63,6 @@ impl<'a, 's> Reader<'a, 's> {
             script,
             member_start: 0,
             is_resuming: preamble > 0,
-            ignored_end: if is_for_template { MAX_TEMPLATE_BYTES } else { 0 },
             event_name: frame.name,
             carrier: frame.carrier,
         };
@@ -79,7 +88,7 @@ impl<'a, 's> Reader<'a, 's> {
     /// Says that no template will be made of this payload, so that the values which it ignores need no slots.
     #[inline]
     pub(crate) fn expect_no_repeat(&mut self) {
-        self.ignored_end = 0;
+        self.script.may_repeat = false;
     }
 
     /// The first byte of the next value. Read the value with a method whose slot keeps that byte, or has none.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{Reader, Script, Shape, Slot, SlotId};
+use super::{MAX_TEMPLATE_BYTES, Reader, Script, Shape, Slot, SlotId};
 use crate::json::number;
 
 impl Reader<'_, '_> {
@@ -36,7 +36,7 @@ impl Reader<'_, '_> {
     #[inline(always)]
     pub(super) fn ignore_value(&mut self) {
         let start = self.cursor.skip();
-        if self.cursor.at < self.ignored_end {
+        if self.script.may_repeat && self.cursor.at < MAX_TEMPLATE_BYTES {
             self.slot(start..self.cursor.at, Shape::Any, 0, false);
         }
     }

@@ -11,7 +11,7 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use crate::{
     json::{self, cursor::Fault, is_space, string::lossy},
-    sse::BOM,
+    sse::{BOM, lines::skip_line_ends},
 };
 
 const EXCERPT_BYTES: usize = 160;
@@ -55,6 +55,14 @@ pub(crate) struct Frame<'a> {
 impl<'a> Frame<'a> {
     fn exact(name: &'a [u8], data: &'a [u8], carrier: Carrier) -> Self {
         Self { name, data, extent: Extent::Exact, carrier, envelope: None }
+    }
+
+    /// The event around a payload of `len` bytes, through its line ends, and where the payload starts in it.
+    pub(crate) fn event_around(&self, len: usize) -> Option<(&'a [u8], usize)> {
+        let (rest, start) = self.envelope?;
+        let after = &rest[start + len..];
+        let line_ends = after.len() - skip_line_ends(after).len();
+        (line_ends > 0).then(|| (&rest[..start + len + line_ends.min(4)], start))
     }
 }
 

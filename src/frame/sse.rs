@@ -9,7 +9,7 @@ use super::{Carrier, Extent, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, tokenizer::Tokenizer},
-    sse::lines::{Lines, field, usual_start},
+    sse::lines::{Lines, field, skip_line_ends, usual_start},
 };
 
 /// How much longer than a payload its line may be.
@@ -44,23 +44,27 @@ impl Framer {
     }
 
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
-        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
         while !input.rest.is_empty() {
-            if !(self.is_between_events() && self.plain_event(input, sink)?) {
-                let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? else { break };
-                self.line(&line, input.offset() - 1, input, sink)?;
-                self.lines.give_back(line);
+            if !(self.is_between_events() && self.plain_event(input, sink)? || self.next_line(input, sink)?) {
+                continue;
             }
-            if self.is_between_events() {
-                while let [b'\n' | b'\r', rest @ ..] = input.rest {
-                    input.rest = rest;
-                }
-                if !input.rest.is_empty() {
-                    input.advance(sink.shortcut_out_of_line(input.rest)?);
-                }
+            input.rest = skip_line_ends(input.rest);
+            if !input.rest.is_empty() {
+                input.advance(sink.shortcut_out_of_line(input.rest)?);
             }
         }
         Ok(())
+    }
+
+    /// Takes a line, or all that the chunk has of it. Returns whether that leaves it between events.
+    #[inline(never)]
+    fn next_line(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
+        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
+        if let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
+            self.line(&line, input.offset() - 1, input, sink)?;
+            self.lines.give_back(line);
+        }
+        Ok(self.is_between_events())
     }
 
     /// Takes the usual event in one step: an optional name and one line of sound JSON, all in this chunk.

@@ -71,7 +71,11 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     at += 1;
     match first {
         b'0' => {}
-        b'1'..=b'9' => while byte_at(bytes, at).is_ascii_digit() { at += 1 },
+        b'1'..=b'9' => {
+            while byte_at(bytes, at).is_ascii_digit() {
+                at += 1
+            }
+        }
         _ => return None,
     }
     if byte_at(bytes, at) == b'.' {

@@ -210,12 +210,16 @@ fn push_start(out: &mut String, text: &str, len: usize) {
 }
 
 /// What `content`, the inside of a whole string, stands for.
-#[inline(always)]
+#[inline]
 pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
-    if find_special(content, 0) == content.len() {
-        return lossy(content);
-    }
-    unescape_to_new(content).into()
+    unescape_at(content, 0..content.len())
+}
+
+/// As `unescape`, for the content at a place in `bytes`. The bytes after it let it look by the block.
+#[inline(never)]
+pub(crate) fn unescape_at(bytes: &[u8], content: Range<usize>) -> Cow<'_, str> {
+    let is_plain = find_special(bytes, content.start) >= content.end;
+    if is_plain { lossy(&bytes[content]) } else { unescape_to_new(&bytes[content]).into() }
 }
 
 #[inline(never)]

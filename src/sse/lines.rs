@@ -75,6 +75,14 @@ impl Lines {
     }
 }
 
+#[inline(always)]
+pub(crate) fn skip_line_ends(mut input: &[u8]) -> &[u8] {
+    while let [b'\n' | b'\r', rest @ ..] = input {
+        input = rest;
+    }
+    input
+}
+
 /// A line's field name and value. A comment has an empty name.
 #[inline(always)]
 pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {

@@ -5,27 +5,14 @@ use core::ops::Range;
 
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
-    delta::{Delta, Index, Script, Shape, Slot, SlotId},
+    delta::{Delta, Script, Shape, Slot, SlotId},
     frame::Frame,
-    json::scan::BLOCK,
+    json::scan::{BLOCK, chunk_at},
 };
 
-/// Enough of a shape to tell whether it has come back: its first delta, how many slots it has, and if it is framed.
-pub(super) type Outline = (Option<Delta>, usize, bool);
-
-pub(super) fn outline(deltas: &[Delta], slots: usize, is_framed: bool) -> Outline {
-    (repeated(deltas).next().copied(), slots, is_framed)
-}
-
 impl Template {
-    pub(super) fn outline(&self) -> Outline {
-        outline(&self.deltas, self.slots.len(), self.carrier.is_none())
-    }
-
-    pub(super) fn has_shape_of(&self, frame: &Frame<'_>, script: &Script) -> bool {
-        self.slots.len() == script.slots.len()
-            && self.carrier.is_none() == frame.envelope.is_some()
-            && self.deltas.iter().eq(repeated(&script.deltas))
+    pub(super) fn has_shape_of(&self, script: &Script) -> bool {
+        self.slots.len() == script.slots.len() && self.deltas.iter().eq(repeated(&script.deltas))
     }
 
     /// The kinds of the slots that are literal here, and hold something else in `payload`.
@@ -37,17 +24,24 @@ impl Template {
         self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
     }
 
-    pub(super) fn compile(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script, mut varying: u64) {
-        let framed = framed(frame, payload.len());
-        let (event, before) = framed.unwrap_or((payload, 0));
+    /// `event` is the framing around `payload`, and where the payload starts in it.
+    pub(super) fn compile(
+        &mut self,
+        frame: &Frame<'_>,
+        event: Option<(&[u8], usize)>,
+        payload: &[u8],
+        script: &Script,
+        mut varying: u64,
+    ) {
+        if event.is_none() {
+            self.carrier = frame.carrier;
+            frame.name.clone_into(&mut self.name);
+        }
+        let (event, before) = event.unwrap_or((payload, 0));
         self.bytes.clear();
         self.bytes.reserve_exact(event.len().next_multiple_of(64));
         self.bytes.extend_from_slice(event);
         (self.before, self.after) = (before as u16, (event.len() - before - payload.len()) as u16);
-        self.carrier = framed.is_none().then_some(frame.carrier);
-        if framed.is_none() {
-            frame.name.clone_into(&mut self.name);
-        }
         self.deltas.clear();
         self.deltas.reserve_exact(script.deltas.len());
         self.deltas.extend(repeated(&script.deltas));
@@ -60,9 +54,7 @@ impl Template {
         }
         self.find_holes(payload, varying);
         self.find_runs();
-        let is_hole = |index: SlotId| {
-            self.steps.iter().any(|step| step.action == Action::Integer && usize::from(step.slot) == index.place())
-        };
+        self.has_index_hole = self.steps.iter().any(|step| step.action == Action::Integer);
         let is_only_string = |text: SlotId| {
             self.steps
                 .iter()
@@ -71,7 +63,6 @@ impl Template {
                 .eq([text.place()])
         };
         self.is_lone_fragment = match self.deltas[..] {
-            [Delta::Append { index: Index::Wire(index), .. }] if is_hole(index) => false,
             [Delta::Append { text, .. }] => is_only_string(text),
             _ => false,
         };
@@ -154,13 +145,7 @@ fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
 
 /// One of 64 bits, chosen by the end of the key before `slot`. It lets a new shape inherit what an old one showed.
 fn kind_bit(payload: &[u8], slot: &Slot) -> u64 {
-    let before = payload[..slot.start as usize].last_chunk::<12>().map_or(0, |bytes| u64::from_le_bytes(*bytes.first_chunk().unwrap()));
-    1 << (before.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
-}
-
-/// The event around a payload of `len` bytes, through its line ends, and where the payload starts in it.
-fn framed<'a>(frame: &Frame<'a>, len: usize) -> Option<(&'a [u8], usize)> {
-    let (rest, start) = frame.envelope?;
-    let line_ends = rest[start + len..].iter().take(4).take_while(|&&byte| byte == b'\n' || byte == b'\r').count();
-    (line_ends > 0).then(|| (&rest[..start + len + line_ends], start))
+    // The last few bytes tell too little: most counts end in `_tokens":`.
+    let key = chunk_at(payload, (slot.start as usize).saturating_sub(12)).map_or(0, |&key| u64::from_le_bytes(key));
+    1 << (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
 }

@@ -14,28 +14,24 @@
 mod compile;
 mod pattern;
 mod preamble;
+mod shelf;
 
-use alloc::vec::Vec;
 use core::ops::Range;
 
-use compile::{Outline, outline};
 use pattern::Template;
 use preamble::Preamble;
+use shelf::Shelf;
 
 use crate::{
-    delta::{Delta, Ending, MAX_TEMPLATE_BYTES, Payload, Script},
+    delta::{Delta, MAX_TEMPLATE_BYTES, Payload, Script},
     frame::Frame,
 };
 
-/// Two cover a stream in which shapes alternate.
-const MAX_TEMPLATES: usize = 2;
 /// The first payload is seldom like the next.
 const WARM_UP: u8 = 1;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
-/// How many events a chunk must cut before cut events get templates too.
-const FEW_CUTS: u8 = 8;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
@@ -65,14 +61,19 @@ impl<'a> Match<'a> {
     pub(crate) fn is_lone_fragment(&self) -> bool {
         self.template.is_lone_fragment
     }
+
+    #[inline(always)]
+    pub(crate) fn has_index_hole(&self) -> bool {
+        self.template.has_index_hole
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Templates {
-    /// The one that last matched or was made comes first.
-    recent: Vec<Template>,
-    /// The outline of the template that was last replaced by one of another shape.
-    replaced: Option<Outline>,
+    /// For whole events, framing included.
+    framed: Shelf,
+    /// For payloads that a framer has found: those that a chunk cut, or that the host or AWS framed.
+    unframed: Shelf,
     preamble: Preamble,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
     varying: u64,
@@ -80,53 +81,50 @@ pub(crate) struct Templates {
     wait: u8,
     /// Templates made since the last match.
     fruitless: u8,
-    /// Cut events that were given no template.
-    cuts: u8,
 }
 
 impl Templates {
     pub(crate) const fn new() -> Self {
         Self {
-            recent: Vec::new(),
-            replaced: None,
+            framed: Shelf::new(),
+            unframed: Shelf::new(),
             preamble: Preamble::new(),
             varying: 0,
             wait: WARM_UP,
             fruitless: 0,
-            cuts: 0,
         }
     }
 
     #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.recent.is_empty()
+    fn shelf(&mut self, is_framed: bool) -> &mut Shelf {
+        if is_framed { &mut self.framed } else { &mut self.unframed }
     }
 
-    /// After a match that was a lone fragment: the length of the next such event or payload, and the content of its
-    /// string. With `frame`, `input` is that frame's data.
+    /// Whether there are any for whole events or, with `frame`, for payloads.
+    #[inline(always)]
+    pub(crate) fn has_any(&mut self, frame: Option<&Frame<'_>>) -> bool {
+        !self.shelf(frame.is_none()).last.steps.is_empty()
+    }
+
+    /// After a match that was a lone fragment: the length of the next such event or payload, and where the content of
+    /// its string is. With `frame`, `input` is that frame's data.
     #[inline(always)]
     pub(crate) fn match_fragment(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<(usize, Range<usize>)> {
-        self.recent.first_mut().filter(|template| template.fits(frame))?.matches::<false>(input)
+        self.shelf(frame.is_none()).last.matches::<false>(input, frame)
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
-    /// The first `skipped` templates are left out.
+    /// It `has_missed` if `match_fragment` has just shown that the last template does not match.
     #[inline(always)]
     pub(crate) fn find<'a>(
         &'a mut self,
         input: &'a [u8],
         frame: Option<&Frame<'_>>,
-        skipped: usize,
+        has_missed: bool,
     ) -> Option<Match<'a>> {
-        let mut candidates =
-            self.recent.iter_mut().enumerate().skip(skipped).filter(|(_, template)| template.fits(frame));
-        let (place, len) =
-            candidates.find_map(|(place, template)| Some((place, template.matches::<true>(input)?.0)))?;
-        if place > 0 {
-            self.recent.swap(0, place);
-        }
+        let len = self.shelf(frame.is_none()).find(input, frame, has_missed)?;
         self.fruitless = 0;
-        Some(Match { template: self.recent.first()?, bytes: input.get(..len)? })
+        Some(Match { template: &self.shelf(frame.is_none()).last, bytes: input.get(..len)? })
     }
 
     /// How many bytes at the start of a payload need not be read.
@@ -147,46 +145,25 @@ impl Templates {
         self.preamble.learn(&frame.data[..script.preamble_end]);
         if self.wait > 0 {
             self.wait -= 1;
-        } else if len < MAX_TEMPLATE_BYTES && script.ending == Ending::None && is_likely_to_repeat(&script.deltas) {
+        } else if script.may_repeat && len < MAX_TEMPLATE_BYTES && is_likely_to_repeat(&script.deltas) {
             self.make(frame, &frame.data[..len], script);
         }
     }
 
     #[inline(never)]
     fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) {
-        // Among whole events, one that a chunk cut gets a template of its own only once that is common.
-        if frame.envelope.is_none()
-            && self.cuts < FEW_CUTS
-            && self.recent.iter().any(|template| template.carrier.is_none())
-        {
-            self.cuts += 1;
-            return;
-        }
         self.fruitless += 1;
         if self.fruitless > PATIENCE {
             (self.wait, self.fruitless) = (REST, PATIENCE / 2);
-            self.recent.clear();
+            (self.framed, self.unframed) = (Shelf::new(), Shelf::new());
             return;
         }
-        // A template of the same shape missed because something else varies. Its successor takes its place.
-        let twin = self.recent.iter().position(|template| template.has_shape_of(frame, script));
-        if let Some(twin) = twin {
-            self.varying |= self.recent[twin].differences(payload, &script.slots);
-        } else {
-            // Mostly one shape follows another for good. A second template is worth its memory only if one returns.
-            let is_back = self.replaced == Some(outline(&script.deltas, script.slots.len(), frame.envelope.is_some()));
-            // An event that a chunk cuts comes without its framing, and is sure to return.
-            let is_like_the_last =
-                self.recent.first().is_some_and(|last| last.carrier.is_none() == frame.envelope.is_some());
-            if (is_back || !is_like_the_last) && self.recent.len() < MAX_TEMPLATES {
-                self.recent.reserve_exact(1);
-                self.recent.push(Template::default());
-            }
-            self.replaced = self.recent.last().map(Template::outline);
+        let event = frame.event_around(payload.len());
+        let shelf = if event.is_some() { &mut self.framed } else { &mut self.unframed };
+        if shelf.choose_for(script) {
+            self.varying |= shelf.last.differences(payload, &script.slots);
         }
-        let place = twin.unwrap_or(self.recent.len() - 1);
-        self.recent.swap(0, place);
-        self.recent[0].compile(frame, payload, script, self.varying);
+        shelf.last.compile(frame, event, payload, script, self.varying);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Template {
     /// The event that it was made from.
     pub(super) bytes: Vec<u8>,
@@ -22,11 +22,12 @@ pub(super) struct Template {
     pub(super) before: u16,
     pub(super) after: u16,
     /// What carried the payload, and under which name, unless the framing is part of the template.
-    pub(super) carrier: Option<Carrier>,
+    pub(super) carrier: Carrier,
     pub(super) name: Vec<u8>,
     pub(super) has_padding: bool,
-    /// Whether all that it does is append its one string to a part that no hole chooses.
+    /// Whether all that it does is append its one string to a part.
     pub(super) is_lone_fragment: bool,
+    pub(super) has_index_hole: bool,
     pub(super) steps: Vec<Step>,
     pub(super) deltas: Vec<Delta>,
     /// Holes and spans are as of the last match, the rest as of the full read.
@@ -63,19 +64,41 @@ pub(super) enum Action {
 }
 
 impl Template {
-    /// Whether it is for whole events or, given a `frame`, for payloads that came as that one did.
-    #[inline(always)]
-    pub(super) fn fits(&self, frame: Option<&Frame<'_>>) -> bool {
-        self.carrier == frame.map(|frame| frame.carrier)
-            && frame.is_none_or(|frame| {
-                self.name.len() == frame.name.len() && (self.name.is_empty() || self.name == frame.name)
-            })
+    pub(super) const fn new() -> Self {
+        Self {
+            bytes: Vec::new(),
+            before: 0,
+            after: 0,
+            carrier: Carrier::Event,
+            name: Vec::new(),
+            has_padding: false,
+            is_lone_fragment: false,
+            has_index_hole: false,
+            steps: Vec::new(),
+            deltas: Vec::new(),
+            slots: Vec::new(),
+        }
     }
 
-    /// The length of the match at the start of `input`, and the last string that a delta needs. That is all that a
-    /// lone fragment needs, so it may do without filling the slots.
+    /// The length of the match at the start of `input`, which is the data of `frame` if there is one.
+    /// The slots then describe that match.
+    #[inline(never)]
+    pub(super) fn fill(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<usize> {
+        self.matches::<true>(input, frame).map(|(len, _)| len)
+    }
+
+    /// The length of the match, and the last string that a delta needs. That is all that a lone fragment needs, so it
+    /// may do without filling the slots. Its index must then be that of the last match.
     #[inline(always)]
-    pub(super) fn matches<const FILLS_SLOTS: bool>(&mut self, input: &[u8]) -> Option<(usize, Range<usize>)> {
+    pub(super) fn matches<const FILLS_SLOTS: bool>(
+        &mut self,
+        input: &[u8],
+        frame: Option<&Frame<'_>>,
+    ) -> Option<(usize, Range<usize>)> {
+        let has_name = |name: &[u8]| self.name.len() == name.len() && (name.is_empty() || self.name == name);
+        if frame.is_some_and(|frame| frame.carrier != self.carrier || !has_name(frame.name)) {
+            return None;
+        }
         let (mut at, mut string) = (0, 0..0);
         for step in &self.steps {
             let run_start = at;
@@ -92,7 +115,7 @@ impl Template {
             }
             let start = at;
             match step.action {
-                Action::Finish => break,
+                Action::Finish => return Some((at, string)),
                 Action::Spaces => at = after_spaces(input, at)?,
                 Action::AnyString => at = string::find_end(input, at)?,
                 Action::UnusedString => {
@@ -108,14 +131,18 @@ impl Template {
                 }
                 Action::AnyNumber => at = number::find_end(input, at)?,
                 Action::Integer => {
-                    (self.slots.get_mut(usize::from(step.slot))?.value, at) = number::count(input, at)?;
+                    let (slot, (value, end)) = (self.slots.get_mut(usize::from(step.slot))?, number::count(input, at)?);
+                    if !FILLS_SLOTS && slot.value != value {
+                        return None;
+                    }
+                    (slot.value, at) = (value, end);
                 }
                 action => {
                     at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
                 }
             }
         }
-        Some((at, string))
+        None
     }
 }
 

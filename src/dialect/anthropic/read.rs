@@ -1,7 +1,7 @@
 //! Reads an event, a whole message or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members, words},
     turn::{Count, ExtraKind, FinishReason::*, Lane, Quirk},
 };
 
@@ -15,42 +15,64 @@ const WORDS: Words = &[
     ("refusal", Filtered),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    MessageStart,
+    MessageDelta,
+    MessageStop,
+    BlockStart,
+    BlockDelta,
+    BlockStop,
+    Ping,
+    Error,
+    Other,
+}
+
 pub(super) fn payload(r: &mut Reader) {
     let tag = r.take_tag();
-    let is = |name: &str| *tag == *name.as_bytes();
-    if is("message") {
-        r.recognise();
-        r.end(Ending::Last);
-        return message(r);
-    }
     if tag.starts_with(b"content_block_") || tag.starts_with(b"message_") {
         r.recognise();
+    }
+    let kind = words!(tag, {
+        "content_block_delta" => Event::BlockDelta,
+        "content_block_start" => Event::BlockStart,
+        "content_block_stop" => Event::BlockStop,
+        "message_start" => Event::MessageStart,
+        "message_delta" => Event::MessageDelta,
+        "message_stop" => Event::MessageStop,
+        "ping" => Event::Ping,
+        "error" => Event::Error,
+        "message" => {
+            r.recognise();
+            r.end(Ending::Last);
+            return message(r);
+        },
+        _ => Event::Other,
+    });
+    if kind != Event::BlockDelta {
+        r.expect_no_repeat();
     }
     let (mut index, mut is_cut) = (None, false);
     members!(r, {
         "type" => r.pass(),
         "index" => index = r.integer(),
-        "delta" if is("content_block_delta") => block_delta(r),
-        "content_block" if is("content_block_start") => block(r, Index::Same),
-        "message" if is("message_start") => message(r),
-        "delta" if is("message_delta") => message(r),
-        "usage" if is("message_delta") => usage(r),
+        "delta" if kind == Event::BlockDelta => block_delta(r),
+        "content_block" if kind == Event::BlockStart => block(r, Index::Same),
+        "message" if kind == Event::MessageStart => message(r),
+        "delta" if kind == Event::MessageDelta => message(r),
+        "usage" if kind == Event::MessageDelta => usage(r),
         "incomplete" => is_cut = r.flag(),
         "error" => r.error(),
     });
-    let index = Index::wire_or_latest(index);
-    if is("content_block_delta") {
-        r.set_index(0, index);
-    } else if is("content_block_start") {
-        r.set_opened_index(0, index);
-    } else if is("content_block_stop") {
-        r.push(Delta::Close { lane: Lane::Call, index, closing: if is_cut { Closing::Cut } else { Closing::Stop } });
-    } else if is("message_stop") {
-        r.end(Ending::Last);
-    } else if is("ping") {
-        r.push(Delta::KeepAlive);
-    } else if is("error") {
-        r.end(Ending::Error(None));
+    let (index, closing) = (Index::wire_or_latest(index), if is_cut { Closing::Cut } else { Closing::Stop });
+    match kind {
+        Event::BlockDelta => r.set_index(0, index),
+        Event::BlockStart => r.set_opened_index(0, index),
+        Event::BlockStop => r.push(Delta::Close { lane: Lane::Call, index, closing }),
+        Event::MessageStop => r.end(Ending::Last),
+        Event::Ping => r.push(Delta::KeepAlive),
+        Event::Error => r.end(Ending::Error(None)),
+        Event::MessageStart | Event::MessageDelta | Event::Other => {}
     }
 }
 
@@ -74,12 +96,12 @@ fn message(r: &mut Reader) {
 }
 
 fn block(r: &mut Reader, index: Index) {
-    let lane = match &*r.tag() {
-        b"text" => Lane::Text,
-        b"thinking" | b"redacted_thinking" => Lane::Reasoning,
-        b"tool_use" => Lane::Call,
+    let lane = words!(r.tag(), {
+        "text" => Lane::Text,
+        "thinking" | "redacted_thinking" => Lane::Reasoning,
+        "tool_use" => Lane::Call,
         _ => Lane::Other,
-    };
+    });
     let (mark, start, mut head) = (r.mark(), r.value_start(), Head::default());
     if lane == Lane::Other {
         r.pass();

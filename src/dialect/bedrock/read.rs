@@ -1,7 +1,7 @@
 //! Reads a frame's payload, a whole reply or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members, words},
     turn::{Count, FinishReason::*, Lane, Quirk},
 };
 
@@ -28,15 +28,15 @@ enum Event {
 
 impl Event {
     fn named(name: &[u8]) -> Option<Self> {
-        Some(match name {
-            b"contentBlockDelta" => Self::BlockDelta,
-            b"contentBlockStart" => Self::BlockStart,
-            b"contentBlockStop" => Self::BlockStop,
-            b"messageStart" => Self::MessageStart,
-            b"messageStop" => Self::MessageStop,
-            b"metadata" => Self::Metadata,
+        Some(words!(name, {
+            "contentBlockDelta" => Self::BlockDelta,
+            "contentBlockStart" => Self::BlockStart,
+            "contentBlockStop" => Self::BlockStop,
+            "messageStart" => Self::MessageStart,
+            "messageStop" => Self::MessageStop,
+            "metadata" => Self::Metadata,
             _ => return None,
-        })
+        }))
     }
 }
 
@@ -56,10 +56,13 @@ pub(super) fn payload(r: &mut Reader) {
         "stopReason" => r.finish(WORDS),
         "usage" => usage(r),
         "error" => r.error(),
-        _ => match Event::named(r.key().as_bytes()) {
-            Some(kind) => event(r, kind),
-            None if r.key().ends_with("Exception") => r.error(),
-            None => r.ignore(),
+        _ => {
+            let key = r.key();
+            match Event::named(key.as_bytes()) {
+                Some(kind) => event(r, kind),
+                None if key.ends_with("Exception") => r.error(),
+                None => r.ignore(),
+            }
         },
     });
 }

@@ -2,7 +2,7 @@
 
 use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, THINKING};
 use crate::{
-    delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, Words, members},
+    delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, Words, members, words},
     frame::Carrier,
     turn::{CallKind, Count, ExtraKind, FinishReason::*, Lane, Quirk},
 };
@@ -37,11 +37,11 @@ pub(super) fn payload(r: &mut Reader) {
         "id" => id = r.text().or(id),
         "model" => model = r.text().or(model),
         "created" => created = r.raw().or(created),
-        "object" => match &*r.word() {
-            word if word == b"chat.completion.chunk" => r.recognise(),
-            word if word == b"error" => r.end(Ending::Error(None)),
-            _ => {}
-        },
+        "object" => words!(r.word(), {
+            "chat.completion.chunk" => r.recognise(),
+            "error" => r.end(Ending::Error(None)),
+            _ => {},
+        }),
         "choices" => {
             r.end_preamble();
             r.each(choice);
@@ -244,9 +244,7 @@ fn entry(r: &mut Reader, position: Option<i32>) {
         },
         "type" => {
             let start = r.member_start;
-            if !matches!(&*r.word(), b"function" | b"custom" | b"") {
-                keep_member(r, start);
-            }
+            words!(r.word(), { "function" | "custom" | "" => {}, _ => keep_member(r, start), })
         },
         _ => r.keep(Lane::Call),
     });

@@ -2,7 +2,7 @@
 
 use super::TOOL_PLAN;
 use crate::{
-    delta::{Closing, Delta, Ending, Index, Reader, Words, members},
+    delta::{Closing, Delta, Ending, Index, Reader, Words, members, words},
     turn::{Count, ExtraKind, FinishReason::*, Lane},
 };
 
@@ -39,11 +39,11 @@ pub(super) fn payload(r: &mut Reader) {
     let index = Index::wire_or_latest(index);
     r.set_index(0, index);
     r.identity(id, None, None);
-    match &*tag {
-        b"tool-call-end" => r.push(Delta::Close { lane: Lane::Call, index, closing: Closing::Stop }),
-        b"message-end" => r.end(Ending::Last),
-        _ => {}
-    }
+    words!(tag, {
+        "tool-call-end" => r.push(Delta::Close { lane: Lane::Call, index, closing: Closing::Stop }),
+        "message-end" => r.end(Ending::Last),
+        _ => {},
+    })
 }
 
 fn reply(r: &mut Reader) {

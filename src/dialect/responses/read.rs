@@ -1,7 +1,7 @@
 //! Reads an event, a whole response or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Opening, Reader, Word, Words, members},
+    delta::{Closing, Delta, Ending, Head, Index, Opening, Reader, Word, Words, members, words},
     turn::{CallKind, Count, ExtraKind, FinishReason, FinishReason::*, Lane},
 };
 
@@ -31,28 +31,26 @@ pub(super) fn payload(r: &mut Reader) {
     let tag = r.take_tag();
     let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
     r.recognise();
-    let kind = match name {
-        b"output_text.delta" => Event::Fragment(Lane::Text),
-        b"refusal.delta" => Event::Fragment(Lane::Refusal),
-        b"reasoning_summary_text.delta" | b"reasoning_text.delta" | b"reasoning.delta" => {
-            Event::Fragment(Lane::Reasoning)
-        }
-        b"function_call_arguments.delta" | b"custom_tool_call_input.delta" => Event::Fragment(Lane::Call),
-        b"output_text.done" => Event::TextDone,
-        b"function_call_arguments.done" | b"custom_tool_call_input.done" => Event::ArgumentsDone,
-        b"output_text.annotation.added" => Event::Annotation,
-        b"output_item.added" => Event::Item(Opening::Start),
-        b"output_item.done" => Event::Item(Opening::Done),
-        b"created" => Event::Created,
-        b"completed" | b"incomplete" | b"failed" | b"done" => Event::Ended,
+    let kind = words!(name, {
+        "output_text.delta" => Event::Fragment(Lane::Text),
+        "refusal.delta" => Event::Fragment(Lane::Refusal),
+        "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" => Event::Fragment(Lane::Reasoning),
+        "function_call_arguments.delta" | "custom_tool_call_input.delta" => Event::Fragment(Lane::Call),
+        "output_text.done" => Event::TextDone,
+        "function_call_arguments.done" | "custom_tool_call_input.done" => Event::ArgumentsDone,
+        "output_text.annotation.added" => Event::Annotation,
+        "output_item.added" => Event::Item(Opening::Start),
+        "output_item.done" => Event::Item(Opening::Done),
+        "created" => Event::Created,
+        "completed" | "incomplete" | "failed" | "done" => Event::Ended,
         _ => Event::Other,
-    };
-    match name {
+    });
+    words!(name, {
         // In case the response itself has no status.
-        b"incomplete" => r.push(Delta::Finish(Word::Known(&INCOMPLETE))),
-        b"failed" => r.end(Ending::Error(None)),
-        _ => {}
-    }
+        "incomplete" => r.push(Delta::Finish(Word::Known(&INCOMPLETE))),
+        "failed" => r.end(Ending::Error(None)),
+        _ => {},
+    });
     event(r, kind)
 }
 
@@ -135,16 +133,14 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
     if r.peek() != b'{' {
         return r.pass();
     }
-    let (mut lane, kind) = match &*r.tag() {
-        b"message" => (Lane::Text, CallKind::Function),
-        b"reasoning" => (Lane::Reasoning, CallKind::Function),
-        b"function_call" => (Lane::Call, CallKind::Function),
-        b"custom_tool_call" => (Lane::Call, CallKind::FreeText),
-        b"shell_call" | b"local_shell_call" | b"apply_patch_call" | b"computer_call" | b"tool_search_call" => {
-            (Lane::Call, CallKind::BuiltIn)
-        }
+    let (mut lane, kind) = words!(r.tag(), {
+        "message" => (Lane::Text, CallKind::Function),
+        "reasoning" => (Lane::Reasoning, CallKind::Function),
+        "function_call" => (Lane::Call, CallKind::Function),
+        "custom_tool_call" => (Lane::Call, CallKind::FreeText),
+        "shell_call" | "local_shell_call" | "apply_patch_call" | "computer_call" | "tool_search_call" => (Lane::Call, CallKind::BuiltIn),
         _ => (Lane::Other, CallKind::Function),
-    };
+    });
     r.expect_no_repeat();
     let (is_done, is_built_in) = (opening != Opening::Start, kind == CallKind::BuiltIn);
     let (mark, start) = (r.mark(), r.value_start());
