@@ -168,7 +168,7 @@ pub(super) fn plain_ascii_len(block: u8x16) -> usize {
 
 /// The end of the digits at `at`.
 #[inline(always)]
-pub(super) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
+pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     while let Some(&block) = chunk_at(bytes, at) {
         // Only a digit stays under 128.
         let others = (u8x16::new(block) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10));

@@ -7,7 +7,7 @@ use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
     delta::{Delta, Script, Shape, Slot, SlotId},
     frame::Frame,
-    json::scan::{BLOCK, chunk_at},
+    json::scan::{BLOCK, chunk_at, skip_digits},
 };
 
 impl Template {
@@ -93,8 +93,8 @@ impl Template {
                 Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
                     cut(start + 1..end - 1, Action::UnusedString, place)
                 }
-                Shape::Any | Shape::Filled if !is_needed && payload[start as usize].is_ascii_digit() => {
-                    cut(start..end, Action::AnyNumber, place)
+                Shape::Any | Shape::Filled if !is_needed && skip_digits(payload, start as usize) == end as usize => {
+                    cut(start..end, Action::Digits, place)
                 }
                 Shape::String => cut(start..end, Action::String, place),
                 Shape::Integer => cut(start..end, Action::Integer, place),

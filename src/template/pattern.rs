@@ -8,7 +8,7 @@ use crate::{
     frame::{Carrier, Frame},
     json::{
         number,
-        scan::{BLOCK, after_spaces, agree},
+        scan::{BLOCK, after_spaces, agree, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -55,7 +55,7 @@ pub(super) enum Action {
     String,
     UnusedString,
     AnyString,
-    AnyNumber,
+    Digits,
     Integer,
     Filled,
     Any,
@@ -129,7 +129,12 @@ impl Template {
                         (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
                     }
                 }
-                Action::AnyNumber => at = number::find_end(input, at)?,
+                Action::Digits => {
+                    at = skip_digits(input, at);
+                    if at == start || (input[start] == b'0' && at > start + 1) {
+                        return None;
+                    }
+                }
                 Action::Integer => {
                     let (slot, (value, end)) = (self.slots.get_mut(usize::from(step.slot))?, number::count(input, at)?);
                     if !FILLS_SLOTS && slot.value != value {
