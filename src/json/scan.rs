@@ -137,6 +137,12 @@ pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// The first special within a block, or else the end of that. `None` if all of `bytes` is shorter.
+#[inline(always)]
+pub(super) fn find_near_special(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(at + Window::new(bytes, at)?.count_until(specials))
+}
+
 /// The closing quote of a string whose content starts at `at`, if that is shorter than a block and has none but
 /// the commonest escapes. Whether a token has escapes cannot be predicted, so this does not branch on it.
 #[inline(always)]
@@ -193,4 +199,15 @@ pub(crate) fn agree(a: &[u8; BLOCK], b: &[u8; BLOCK], places: u16) -> bool {
 #[inline(always)]
 pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
     Some(at + Window::new(bytes, at)?.count_until(|block| equal(block, b' ') ^ u8x16::splat(0xFF)))
+}
+
+/// Whether two runs of the same length agree, but perhaps for their last 16 bytes.
+#[inline(always)]
+pub(crate) fn runs_agree(a: &[u8], b: &[u8]) -> bool {
+    // Until this length, the call that `==` makes costs more than its wider vectors save.
+    if a.len() > 6 * BLOCK {
+        return a == b;
+    }
+    let block = |bytes: &[u8]| u8x16::new(bytes.try_into().unwrap_or_default());
+    a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).all(|(a, b)| block(a).cmp_eq(block(b)).all())
 }

@@ -11,8 +11,8 @@ use wide::u8x16;
 use super::{
     ErrorKind,
     scan::{
-        BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, find_token_end, plain_ascii_len, plain_len,
-        skip_plain_blocks, wide_specials,
+        BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_near_special, find_special, find_token_end,
+        plain_ascii_len, plain_len, skip_plain_blocks, wide_specials,
     },
 };
 
@@ -25,10 +25,21 @@ pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
     Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
-/// As `find_end`, for a string that is likely to be one token.
+/// As `find_end`, for a string that is likely to be one token, and may be near the end of `bytes`.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_token_end(bytes, at).or_else(|| Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"'))
+    #[inline(never)]
+    fn skip_fragment(bytes: &[u8], at: usize) -> usize {
+        (byte_at(bytes, at) == b'\\')
+            .then(|| find_token_end(bytes, at))
+            .flatten()
+            .unwrap_or_else(|| skip_content(bytes, at))
+    }
+    let stop = find_near_special(bytes, at)?;
+    if *bytes.get(stop)? == b'"' {
+        return Some(stop);
+    }
+    Some(skip_fragment(bytes, stop)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
 /// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.

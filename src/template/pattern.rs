@@ -8,7 +8,7 @@ use crate::{
     frame::{Carrier, Frame},
     json::{
         number,
-        scan::{BLOCK, after_spaces, agree, skip_digits},
+        scan::{BLOCK, after_spaces, agree, runs_agree, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -103,12 +103,13 @@ impl Template {
         for step in &self.steps {
             let run_start = at;
             at += usize::from(step.len);
+            let known = || self.bytes.get(step.start.into()..usize::from(step.start) + usize::from(step.len));
             let is_same = match input.get(..at)?.last_chunk() {
-                Some(tail) if usize::from(step.len) <= BLOCK => agree(tail, &step.tail, step.places),
-                _ => {
-                    input.get(run_start..at)
-                        == self.bytes.get(step.start.into()..usize::from(step.start) + usize::from(step.len))
+                Some(tail) => {
+                    agree(tail, &step.tail, step.places)
+                        && (usize::from(step.len) <= BLOCK || runs_agree(&input[run_start..at], known()?))
                 }
+                None => input.get(run_start..at) == known(),
             };
             if !is_same {
                 return None;
@@ -117,9 +118,9 @@ impl Template {
             match step.action {
                 Action::Finish => return Some((at, string)),
                 Action::Spaces => at = after_spaces(input, at)?,
-                Action::AnyString => at = string::find_end(input, at)?,
+                Action::AnyString => at = string::find_fragment_end(input, at)?,
                 Action::UnusedString => {
-                    at = string::find_end(input, at).filter(|&end| end > start)?;
+                    at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
                 }
                 Action::String => {
                     at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
