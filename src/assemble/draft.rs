@@ -8,7 +8,6 @@ use crate::{
     buffer::reserve,
     delta::{Payload, Shape, SlotId},
     json::{
-        scan::BLOCK,
         string::{Surrogates, unescape_into},
         tokenizer::Tokenizer,
     },
@@ -162,7 +161,6 @@ impl Draft {
     /// The one copy of a fragment: from the caller's chunk to here.
     #[inline(always)]
     pub(super) fn push_content(&mut self, bytes: &[u8], content: Range<usize>) {
-        reserve(&mut self.text, content.end - content.start + BLOCK);
         unescape_into(bytes, content, &mut self.text, &mut self.surrogates);
     }
 

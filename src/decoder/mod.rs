@@ -109,7 +109,7 @@ impl Decoder {
     fn feed_bytes(&mut self, chunk: &[u8]) {
         self.run(
             #[inline(always)]
-            |framer, max_payload, pipeline| framer.feed(chunk, max_payload, pipeline),
+            |framer, pipeline| framer.feed(chunk, pipeline),
         );
     }
 
@@ -136,14 +136,14 @@ impl Decoder {
     fn feed_one(&mut self, payload: &[u8]) {
         self.run(
             #[inline(always)]
-            |framer, max_payload, pipeline| framer.feed_payload(payload, max_payload, pipeline),
+            |framer, pipeline| framer.feed_payload(payload, pipeline),
         );
     }
 
     /// Says that the input is over, and returns the events that only this releases: those of a stream with no end
     /// marker, as Gemini's and a whole chat reply are, or the error of one that was cut.
     pub fn feed_eof(&mut self) -> Events<'_> {
-        self.run(|framer, max_payload, pipeline| framer.feed_eof(max_payload, pipeline).and(Err(Halt::Eof)));
+        self.run(|framer, pipeline| framer.feed_eof(pipeline).and(Err(Halt::Eof)));
         self.events()
     }
 
@@ -178,7 +178,7 @@ impl Decoder {
     /// Gives up on the response, as when its connection fails, and returns what had arrived. Nothing counts as a
     /// clean end, so a call is good only if its own text shows that it is whole.
     pub fn abandon(mut self) -> Turn {
-        self.run(|_, _, _| Err(Halt::Cut));
+        self.run(|_, _| Err(Halt::Cut));
         self.pipeline.assembler.take_turn()
     }
 
@@ -193,11 +193,10 @@ impl Decoder {
     }
 
     #[inline(always)]
-    fn run(&mut self, step: impl FnOnce(&mut Framer, usize, &mut Pipeline) -> Result<(), Halt>) {
+    fn run(&mut self, step: impl FnOnce(&mut Framer, &mut Pipeline) -> Result<(), Halt>) {
         self.pipeline.assembler.clear_events();
         if !self.is_done() {
-            if let Err(halt) = step(&mut self.framer, self.pipeline.assembler.limits.payload_bytes, &mut self.pipeline)
-            {
+            if let Err(halt) = step(&mut self.framer, &mut self.pipeline) {
                 self.pipeline.halt(halt);
                 self.framer.clear();
             }

@@ -60,23 +60,27 @@ pub(super) struct Pipeline {
 
 impl Sink for Pipeline {
     #[inline(always)]
-    fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt> {
-        let mut rest = input;
-        while let len @ 1.. = self.take_match(rest, None)? {
+    fn max_payload(&self) -> usize {
+        self.assembler.limits.payload_bytes
+    }
+
+    #[inline(always)]
+    fn shortcut<'a>(&mut self, mut input: &'a [u8]) -> Result<&'a [u8], Halt> {
+        while let Some(len) = self.take_match(input, None)? {
             // The template lacks some if a chunk cut the event that it was made from.
-            rest = skip_line_ends(&rest[len..]);
-            if rest.is_empty() {
+            input = skip_line_ends(&input[len..]);
+            if input.is_empty() {
                 break;
             }
         }
-        Ok(input.len() - rest.len())
+        Ok(input)
     }
 
     #[inline(always)]
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
-            if let len @ 1.. = self.take_match(frame.data, Some(frame))? {
+            if let Some(len) = self.take_match(frame.data, Some(frame))? {
                 return Ok(Ok(len));
             }
         }
@@ -122,9 +126,9 @@ impl Pipeline {
     }
 
     /// Takes the event at the start of `input`, or the payload of `frame`, if a template matches it.
-    /// Returns its length, or else zero.
+    /// Returns its length.
     #[inline(always)]
-    fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<usize, Failed> {
+    fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         // The hot path: one more fragment for the part that got the last one.
         let streak = self.streak.filter(|streak| streak.is_framed == frame.is_none());
         if let Some(Streak { part, .. }) = streak {
@@ -133,21 +137,26 @@ impl Pipeline {
                 found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
             {
                 return match self.assembler.append_again(part, input, content) {
-                    Ok(()) => Ok(len),
+                    Ok(()) => Ok(Some(len)),
                     Err(refusal) => Err(self.refuse(refusal)),
                 };
             }
         }
-        if self.templates.has_any(frame) { self.take_any_match(input, frame, streak.is_some()) } else { Ok(0) }
+        if self.templates.has_any(frame) { self.take_any_match(input, frame, streak.is_some()) } else { Ok(None) }
     }
 
     #[inline(never)]
-    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Result<usize, Failed> {
+    fn take_any_match(
+        &mut self,
+        input: &[u8],
+        frame: Option<&Frame<'_>>,
+        has_missed: bool,
+    ) -> Result<Option<usize>, Failed> {
         self.streak = None;
         let max_payload = self.assembler.limits.payload_bytes;
         let found = self.templates.find(input, frame, has_missed);
         let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
-            return Ok(0);
+            return Ok(None);
         };
         if self.reports_payloads {
             self.assembler.record_payload(&found.payload().bytes[..found.payload_len()]);
@@ -160,7 +169,7 @@ impl Pipeline {
         let is_steady = |&part: &u32| !found.has_index_hole() || previous == Some(part);
         let part = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
         self.streak = part.filter(is_steady).map(|part| Streak { part, is_framed: frame.is_none() });
-        Ok(found.bytes.len())
+        Ok(Some(found.bytes.len()))
     }
 
     #[inline(always)]

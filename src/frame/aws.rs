@@ -105,7 +105,7 @@ fn read_frame(frame: &[u8], offset: u64, sink: &mut impl Sink) -> Result<(), Hal
         return Err(Halt::provider(Some(headers.name), headers.message.unwrap_or(data)));
     }
     let offset = offset + (checked.len() - data.len()) as u64;
-    deliver(Frame::exact(headers.name, data, Carrier::Event), offset, data.len(), sink)?
+    deliver(Frame::exact(headers.name, data, Carrier::Event), offset, sink)?
         .map_err(|fault| Halt::bad_json(fault, data, offset))
 }
 

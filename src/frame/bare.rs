@@ -56,7 +56,7 @@ impl Framer {
             };
             input.advance(1);
             if self.is_between_events() && input.rest.first() == Some(&b'{') {
-                input.advance(sink.shortcut_out_of_line(input.rest)?);
+                input.rest = sink.shortcut_out_of_line(input.rest)?;
             }
         }
         Ok(())

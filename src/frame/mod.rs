@@ -67,12 +67,14 @@ impl<'a> Frame<'a> {
 }
 
 pub(crate) trait Sink {
-    /// Offers the input between two events. Returns how many bytes of whole events it took, framing included.
-    fn shortcut(&mut self, input: &[u8]) -> Result<usize, Halt>;
+    fn max_payload(&self) -> usize;
+
+    /// Offers the input between two events. Takes whole events, framing included, and returns the rest.
+    fn shortcut<'a>(&mut self, input: &'a [u8]) -> Result<&'a [u8], Halt>;
 
     /// `shortcut`, for callers that are not on the hot path.
     #[inline(never)]
-    fn shortcut_out_of_line(&mut self, input: &[u8]) -> Result<usize, Halt> {
+    fn shortcut_out_of_line<'a>(&mut self, input: &'a [u8]) -> Result<&'a [u8], Halt> {
         self.shortcut(input)
     }
 
@@ -189,16 +191,16 @@ impl Framer {
     }
 
     #[inline(always)]
-    pub(crate) fn feed(&mut self, chunk: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+    pub(crate) fn feed(&mut self, chunk: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
         self.fed += chunk.len() as u64;
-        let taken = if self.is_between_events { sink.shortcut(chunk)? } else { 0 };
-        if taken == chunk.len() { Ok(()) } else { self.frame(&chunk[taken..], max_payload, sink) }
+        let rest = if self.is_between_events { sink.shortcut(chunk)? } else { chunk };
+        if rest.is_empty() { Ok(()) } else { self.frame(rest, sink) }
     }
 
     /// Each framer reads an event before it offers the next shortcut.
     #[inline(never)]
-    fn frame(&mut self, rest: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
-        let input = &mut Input { rest, end: self.fed, max_payload };
+    fn frame(&mut self, rest: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
+        let input = &mut Input { rest, end: self.fed, max_payload: sink.max_payload() };
         self.recognise(input)?;
         match &mut self.format {
             Format::Unknown { .. } => Ok(()),
@@ -238,15 +240,15 @@ impl Framer {
 
     /// Takes one payload from a host that does its own framing.
     #[inline]
-    pub(crate) fn feed_payload(&mut self, data: &[u8], max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
+    pub(crate) fn feed_payload(&mut self, data: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
         let offset = self.fed;
         self.fed += data.len() as u64;
         let frame = Frame::exact(b"", data, Carrier::Host);
-        deliver(frame, offset, max_payload, sink)?.map_err(|fault| Halt::bad_json(fault, data, offset))
+        deliver(frame, offset, sink)?.map_err(|fault| Halt::bad_json(fault, data, offset))
     }
 
-    pub(crate) fn feed_eof(&mut self, max_payload: usize, sink: &mut impl Sink) -> Result<(), Halt> {
-        let input = &Input { rest: &[], end: self.fed, max_payload };
+    pub(crate) fn feed_eof(&mut self, sink: &mut impl Sink) -> Result<(), Halt> {
+        let input = &Input { rest: &[], end: self.fed, max_payload: sink.max_payload() };
         match &mut self.format {
             Format::Unknown { .. } => Ok(()),
             Format::Sse(framer) => framer.feed_eof(input, sink),
@@ -268,14 +270,9 @@ fn not_an_api(page: &[u8]) -> Halt {
 
 /// Hands over the data of one event, whatever it is, or returns what is wrong with its JSON.
 #[inline(always)]
-fn deliver(
-    mut frame: Frame<'_>,
-    offset: u64,
-    max_payload: usize,
-    sink: &mut impl Sink,
-) -> Result<Result<(), json::Error>, Halt> {
+fn deliver(mut frame: Frame<'_>, offset: u64, sink: &mut impl Sink) -> Result<Result<(), json::Error>, Halt> {
     let data = frame.data;
-    if data.len() > max_payload {
+    if data.len() > sink.max_payload() {
         return Err(Halt::TooLarge);
     }
     if data.first() != Some(&b'{') {

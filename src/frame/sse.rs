@@ -50,7 +50,7 @@ impl Framer {
             }
             input.rest = skip_line_ends(input.rest);
             if !input.rest.is_empty() {
-                input.advance(sink.shortcut_out_of_line(input.rest)?);
+                input.rest = sink.shortcut_out_of_line(input.rest)?;
             }
         }
         Ok(())
@@ -137,7 +137,7 @@ impl Framer {
     }
 
     fn start_payload(&mut self, data: &[u8], offset: u64, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
-        match deliver(Frame::exact(&self.name, data, Carrier::Event), offset, input.max_payload, sink)? {
+        match deliver(Frame::exact(&self.name, data, Carrier::Event), offset, sink)? {
             Ok(()) => reset(&mut self.name),
             Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => {
                 self.unfinished = Some(Box::new(Unfinished { offset, ..Unfinished::default() }));
@@ -174,7 +174,7 @@ impl Framer {
             return Ok(());
         }
         let (data, offset) = (&unfinished.data, unfinished.offset);
-        deliver(Frame::exact(&self.name, data, Carrier::Event), offset, input.max_payload, sink)?
+        deliver(Frame::exact(&self.name, data, Carrier::Event), offset, sink)?
             .map_err(|fault| Halt::bad_json(fault, data, offset))?;
         reset(&mut self.name);
         Ok(())

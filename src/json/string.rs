@@ -15,6 +15,7 @@ use super::{
         plain_ascii_len, plain_len, skip_plain_blocks, wide_specials,
     },
 };
+use crate::buffer::reserve;
 
 /// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
@@ -28,18 +29,17 @@ pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
 /// As `find_end`, for a string that is likely to be one token, and may be near the end of `bytes`.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    #[inline(never)]
-    fn skip_fragment(bytes: &[u8], at: usize) -> usize {
-        (byte_at(bytes, at) == b'\\')
-            .then(|| find_token_end(bytes, at))
-            .flatten()
-            .unwrap_or_else(|| skip_content(bytes, at))
-    }
     let stop = find_near_special(bytes, at)?;
-    if *bytes.get(stop)? == b'"' {
-        return Some(stop);
+    match *bytes.get(stop)? {
+        b'"' => return Some(stop),
+        b'\\' => {
+            if let end @ Some(_) = find_token_end(bytes, stop) {
+                return end;
+            }
+        }
+        _ => {}
     }
-    Some(skip_fragment(bytes, stop)).filter(|&stop| byte_at(bytes, stop) == b'"')
+    Some(skip_content(bytes, stop)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
 /// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.
@@ -159,7 +159,11 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
     // Most are a few bytes of ASCII, which is quicker to copy by the block than to check as UTF-8 first.
     let (mut at, end) = (content.start, content.end);
     if end - at <= 4 * BLOCK && !surrogates.is_waiting() {
-        while let Some(block) = block_at(bytes, at).filter(|_| out.capacity() - out.len() >= BLOCK) {
+        while let Some(block) = block_at(bytes, at) {
+            if out.capacity() - out.len() <= BLOCK {
+                reserve(out, 2 * BLOCK);
+                continue;
+            }
             let len = plain_ascii_len(block);
             push_ascii(out, block, len);
             at += len;
@@ -191,6 +195,7 @@ fn push_ascii(out: &mut String, block: u8x16, len: usize) {
 #[inline(never)]
 fn unescape_any(content: &[u8], out: &mut String, surrogates: &mut Surrogates) {
     let content = lossy(content);
+    reserve(out, content.len());
     let mut rest = &*content;
     loop {
         let run = find_special(rest.as_bytes(), 0);

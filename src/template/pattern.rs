@@ -36,6 +36,7 @@ pub(super) struct Template {
 
 /// A literal run, and what follows it.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub(super) struct Step {
     /// The block that ends where the run does, and which of its bytes are the run's: all, if that is longer.
     pub(super) tail: [u8; BLOCK],
