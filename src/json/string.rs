@@ -167,16 +167,15 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
             let len = plain_ascii_len(block);
             push_ascii(out, block, len);
             at += len;
-            if at < end && len < BLOCK {
+            if at >= end {
+                return;
+            } else if len < BLOCK {
                 let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
                 if byte_at(bytes, at) != b'\\' || meaning == 0 {
                     break;
                 }
                 out.push(char::from(meaning & 0x7f));
                 at += 2;
-            }
-            if at >= end {
-                return;
             }
         }
     }
