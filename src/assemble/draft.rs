@@ -8,7 +8,7 @@ use crate::{
     buffer::reserve,
     delta::{Payload, Shape, SlotId},
     json::{
-        string::{Surrogates, unescape_into},
+        text::{Surrogates, unescape_into},
         tokenizer::Tokenizer,
     },
     turn::{CallData, CallHead, CallKind, Extras, Finish, Kept, Lane, Part, Verdict},

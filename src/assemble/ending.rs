@@ -13,7 +13,7 @@ use super::{
     verdict::{Reading, judge},
 };
 use crate::{
-    json::string::lossy,
+    json::text::lossy,
     turn::{BrokenReason, CallKind, Choice, FinishReason, Kept, Lane, Quirk, Turn},
 };
 

@@ -5,7 +5,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use super::Assembler;
-use crate::{buffer::KEEP_BYTES, event::Event, json::string::lossy, turn::Lane};
+use crate::{buffer::KEEP_BYTES, event::Event, json::text::lossy, turn::Lane};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Record {

@@ -16,7 +16,7 @@ use crate::{
     delta::{Index, PathValue, Payload, SlotId},
     json::{
         MAX_DEPTH,
-        string::{Surrogates, unescape, unescape_into},
+        text::{Surrogates, unescape, unescape_into},
     },
     turn::{BrokenReason, Lane, Quirk},
 };

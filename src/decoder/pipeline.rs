@@ -8,7 +8,7 @@ use crate::{
     dialect::EndMarker,
     error::Error,
     frame::{Carrier, Extent, Frame, Halt, Sink},
-    json::{self, cursor::Fault, node, string::lossy},
+    json::{self, cursor::Fault, node, text::lossy},
     limits::{Limit, Limits},
     sse::lines::skip_line_ends,
     template::Templates,

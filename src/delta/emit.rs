@@ -5,7 +5,7 @@ use super::{
     slots::{is_filled, push_bounded},
 };
 use crate::{
-    json::{scan::chunk_at, string::unescape},
+    json::{scan::chunk_at, text::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
 };
 

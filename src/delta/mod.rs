@@ -20,7 +20,7 @@ pub(crate) use {
 
 use crate::{
     buffer::reset,
-    json::string::{lossy, unescape_at},
+    json::text::{lossy, unescape_at},
     limits::Limits,
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
 };

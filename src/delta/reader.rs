@@ -16,7 +16,7 @@ use crate::{
         cursor::{Cursor, Fault},
         scan::{byte_at, chunk_at, find_special},
         skip::Spaces,
-        string::unescape,
+        text::unescape,
     },
 };
 

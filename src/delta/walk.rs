@@ -7,7 +7,7 @@ use crate::json::{
     MAX_DEPTH,
     cursor::Cursor,
     scan::{chunk_at, find_special},
-    string::unescape,
+    text::unescape,
 };
 
 /// No dialect knows a longer key.

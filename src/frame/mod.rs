@@ -10,7 +10,7 @@ mod sse;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use crate::{
-    json::{self, cursor::Fault, is_space, string::lossy},
+    json::{self, cursor::Fault, is_space, text::lossy},
     sse::{BOM, lines::skip_line_ends},
 };
 

@@ -15,6 +15,7 @@ mod partial;
 pub(crate) mod scan;
 pub(crate) mod skip;
 pub(crate) mod string;
+pub(crate) mod text;
 pub(crate) mod tokenizer;
 
 pub use error::{Error, ErrorKind};

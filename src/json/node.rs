@@ -7,7 +7,7 @@ use alloc::{borrow::Cow, boxed::Box, collections::BTreeMap, string::String, vec:
 use serde::{Serialize, Serializer, ser::Error as _};
 use serde_json::value::RawValue;
 
-use super::{cursor::Cursor, string::unescape};
+use super::{cursor::Cursor, text::unescape};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Node<'a> {

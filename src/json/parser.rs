@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::{
     Error, ErrorKind, MAX_DEPTH,
-    string::Surrogates,
+    text::Surrogates,
     tokenizer::{Token, Tokenizer},
 };
 

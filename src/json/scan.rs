@@ -94,10 +94,51 @@ fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
     [quarter(0), quarter(1), quarter(2), quarter(3)]
 }
 
-/// One bit for each special.
+/// One bit for each lane that `test` sets.
 #[inline(always)]
-pub(super) fn wide_specials(block: &[u8; WIDE_BLOCK]) -> u64 {
-    quarters(block).iter().rev().fold(0, |mask, &block| mask << BLOCK | u64::from(specials(block).move_mask() as u16))
+fn wide_bits(block: &[u8; WIDE_BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).move_mask() as u16))
+}
+
+/// A stretch of a string's content that starts outside an escape, with one bit for each byte.
+pub(super) struct Stretch {
+    /// The bytes that follow an escape's backslash, but for the commonest.
+    pub(super) rare_escapes: u64,
+    /// The quotes and control characters that are not escaped.
+    pub(super) stops: u64,
+    pub(super) has_escapes: bool,
+    /// Whether the last byte starts an escape.
+    pub(super) is_cut: bool,
+}
+
+impl Stretch {
+    /// Where escapes are cannot be predicted, so this does not branch on them.
+    #[inline(always)]
+    fn new(bits: impl Fn(fn(u8x16) -> u8x16) -> u64) -> Self {
+        const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+        let backslashes = bits(|block| equal(block, b'\\'));
+        // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
+        let alternating = (backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD;
+        let escaped = alternating ^ backslashes;
+        let common = backslashes | bits(|block| equal(block, b'"') | equal(block, b'n'));
+        Self {
+            rare_escapes: escaped & !common,
+            stops: bits(|block| quotes_and_controls(flipped(block))) & !escaped,
+            has_escapes: backslashes != 0,
+            is_cut: (alternating & backslashes) >> 63 == 1,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(block: &[u8; WIDE_BLOCK]) -> Self {
+        Self::new(|test| wide_bits(block, test))
+    }
+}
+
+/// One bit for each backslash.
+#[inline(always)]
+pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
+    wide_bits(block, |quarter| equal(quarter, b'\\'))
 }
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
@@ -146,20 +187,13 @@ pub(super) fn find_near_special(bytes: &[u8], at: usize) -> Option<usize> {
     }
 }
 
-/// The closing quote of a string whose content starts at `at`, if that is shorter than a block and has none but
-/// the commonest escapes. Whether a token has escapes cannot be predicted, so this does not branch on it.
+/// The closing quote of a string that goes on at `at`, if that is within a block and its escapes are common ones.
 #[inline(always)]
 pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
-    const ODD: u32 = 0xAAAA_AAAA;
     let window = Window::new(bytes, at)?;
-    let (quotes, backslashes) = (window.bits(|block| equal(block, b'"')), window.bits(|block| equal(block, b'\\')));
-    // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
-    let escaped = (((backslashes << 1 | ODD).wrapping_sub(backslashes)) ^ ODD) ^ backslashes;
-    let stops = window.bits(|block| quotes_and_controls(flipped(block))) & !escaped;
-    let letters = window.bits(|block| equal(block, b'n') | equal(block, b't'));
-    let rare_escapes = escaped & !(quotes | backslashes | letters);
-    let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros();
-    (quotes >> len & 1 == 1).then_some(at + len as usize)
+    let Stretch { stops, rare_escapes, .. } = Stretch::new(|test| window.bits(test).into());
+    let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros() as usize;
+    (stops >> len & 1 == 1 && byte_at(bytes, at + len) == b'"').then_some(at + len)
 }
 
 /// The length of the string whose content starts `block`, if it ends there and has no escapes.

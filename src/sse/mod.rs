@@ -7,7 +7,7 @@ pub(crate) mod lines;
 use alloc::{borrow::Cow, string::String};
 use core::{fmt, mem, time::Duration};
 
-use crate::json::string::lossy;
+use crate::json::text::lossy;
 use lines::{Lines, field, usual_start};
 
 pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();

@@ -1,0 +1,199 @@
+//! Turns the content of a JSON string, which has been scanned, into text. Invalid UTF-8 becomes U+FFFD.
+
+use alloc::{borrow::Cow, string::String};
+use core::ops::Range;
+
+use ascii::{AsciiChar, AsciiStr};
+use wide::u8x16;
+
+use super::{
+    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_backslashes},
+    string::{SHORT_ESCAPES, read_escape},
+};
+use crate::buffer::reserve;
+
+/// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Surrogates {
+    /// Zero when no half is waiting.
+    high: u16,
+}
+
+impl Surrogates {
+    #[inline(always)]
+    pub(crate) fn is_waiting(self) -> bool {
+        self.high != 0
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, unit: u16, mut emit: impl FnMut(char)) {
+        if self.high != 0 && (0xDC00..0xE000).contains(&unit) {
+            char::decode_utf16([core::mem::take(&mut self.high), unit]).flatten().for_each(emit);
+            return;
+        }
+        self.flush(&mut emit);
+        match unit {
+            0xD800..0xDC00 => self.high = unit,
+            _ => emit(char::from_u32(unit.into()).unwrap_or(char::REPLACEMENT_CHARACTER)),
+        }
+    }
+
+    /// Gives up on the half that is waiting, if there is one.
+    #[inline]
+    pub(crate) fn flush(&mut self, emit: impl FnOnce(char)) {
+        if self.high != 0 {
+            self.high = 0;
+            emit(char::REPLACEMENT_CHARACTER);
+        }
+    }
+}
+
+/// Bytes as text, with U+FFFD for invalid UTF-8.
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    // Checking for ASCII is quicker, until there are enough bytes for simdutf8's vectors.
+    if let Some(Ok(ascii)) = (bytes.len() < WIDE_BLOCK).then(|| AsciiStr::from_ascii(bytes)) {
+        return ascii.as_str().into();
+    }
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Content is long from this many bytes on.
+const LONG: usize = 4 * WIDE_BLOCK;
+
+/// Appends what the string's content at a place in `bytes` stands for. Its quote, or the end, must follow it.
+#[inline(always)]
+pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
+    let Range { start: mut at, end } = content;
+    if end - at < LONG && !surrogates.is_waiting() {
+        at = unescape_ascii(bytes, at..end, out);
+    }
+    if at < end {
+        unescape_any(bytes, at..end, out, surrogates);
+    }
+}
+
+#[inline(never)]
+fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
+    let Range { start: mut at, end } = content;
+    reserve(out, end - at + BLOCK);
+    // After the way for long content has stopped at a rare escape, it waits until here.
+    let mut pause_end = at;
+    while at < end {
+        if at >= pause_end && end - at >= LONG && !surrogates.is_waiting() {
+            at = unescape_long(&bytes[..end], at, out);
+            pause_end = at + LONG;
+        }
+        let stop = find_special(bytes, at).min(end);
+        if stop > at {
+            surrogates.flush(|c| out.push(c));
+            out.push_str(&lossy(&bytes[at..stop]));
+        }
+        let Some(Ok((unit, later))) = bytes.get(stop + 1..end).map(read_escape) else { return };
+        surrogates.push(unit, |c| out.push(c));
+        at = end - later.len();
+        if at < end && !surrogates.is_waiting() {
+            at = unescape_ascii(bytes, at..end.min(at + LONG), out);
+        }
+    }
+}
+
+/// Takes ASCII and two-byte escapes, which is all that most content has, and so needs no check as UTF-8.
+/// Returns where it stopped, which may be past the end of `stretch` if the content goes on.
+#[inline(always)]
+fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usize {
+    let mut at = stretch.start;
+    while let Some(block) = block_at(bytes, at) {
+        if out.capacity() - out.len() <= BLOCK {
+            reserve(out, stretch.len() + 2 * BLOCK);
+            continue;
+        }
+        let len = plain_ascii_len(block);
+        push_ascii(out, block, len);
+        at += len;
+        if at >= stretch.end {
+            break;
+        } else if len < BLOCK {
+            let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
+            if byte_at(bytes, at) != b'\\' || meaning == 0 {
+                break;
+            }
+            out.push(char::from(meaning & 0x7f));
+            at += 2;
+        }
+    }
+    at
+}
+
+/// Appends the first `len` bytes of `block`. With their top bits cleared, all are text without a check.
+#[inline(always)]
+fn push_ascii(out: &mut String, block: u8x16, len: usize) {
+    let end = out.len() + len;
+    let ascii = (block & u8x16::splat(0x7f)).to_array().map(|byte| AsciiChar::from_ascii(byte).unwrap_or_default());
+    out.push_str(<&AsciiStr>::from(&ascii[..]).as_str());
+    out.truncate(end);
+}
+
+/// Takes text and two-byte escapes, which are dense in source code, until near the end. Returns where it stopped.
+///
+/// It works in a buffer of bytes, where it can copy more than it needs, and checks that as UTF-8 when it is full.
+#[inline(never)]
+fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
+    const FULL: usize = 1024;
+    let (mut buffer, mut len) = ([0; FULL + WIDE_BLOCK], 0);
+    'blocks: while let Some(window) = chunk_at::<{ 2 * WIDE_BLOCK }>(bytes, at) {
+        if len + WIDE_BLOCK >= FULL {
+            let whole = whole_characters(&buffer[..len]);
+            out.push_str(&lossy(&buffer[..whole]));
+            buffer.copy_within(whole..len, 0);
+            len -= whole;
+        }
+        let (mut backslashes, mut from) = (window.first_chunk().map_or(0, wide_backslashes), 0);
+        while from < WIDE_BLOCK {
+            let stop = backslashes.trailing_zeros() as usize;
+            buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from..][..WIDE_BLOCK]);
+            (len, from) = (len + stop - from, stop);
+            if backslashes == 0 {
+                break;
+            }
+            match SHORT_ESCAPES[usize::from(window[stop + 1])] {
+                0 => {
+                    at += stop;
+                    break 'blocks;
+                }
+                meaning => buffer[len % FULL] = meaning,
+            }
+            (len, from, backslashes) = (len + 1, stop + 2, backslashes & !(3 << stop));
+        }
+        at += from;
+    }
+    let whole = whole_characters(&buffer[..len]);
+    out.push_str(&lossy(&buffer[..whole]));
+    at - (len - whole)
+}
+
+/// How many of `bytes` are left without a last character that more bytes might continue.
+fn whole_characters(bytes: &[u8]) -> usize {
+    let mut last = bytes.iter().rev().take(3).take_while(|byte| !byte.is_ascii());
+    last.position(|&byte| byte >= 0xC0).map_or(bytes.len(), |after| bytes.len() - after - 1)
+}
+
+/// What `content`, the inside of a whole string, stands for.
+#[inline]
+pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
+    unescape_at(content, 0..content.len())
+}
+
+/// As `unescape`, for the content at a place in `bytes`. The bytes after it let it look by the block.
+#[inline(never)]
+pub(crate) fn unescape_at(bytes: &[u8], content: Range<usize>) -> Cow<'_, str> {
+    let is_plain = find_special(bytes, content.start) >= content.end;
+    if is_plain { lossy(&bytes[content]) } else { unescape_to_new(bytes, content).into() }
+}
+
+#[inline(never)]
+fn unescape_to_new(bytes: &[u8], content: Range<usize>) -> String {
+    let (mut text, mut surrogates) = (String::with_capacity(content.len() + 2 * BLOCK), Surrogates::default());
+    unescape_any(bytes, content, &mut text, &mut surrogates);
+    surrogates.flush(|c| text.push(c));
+    text
+}
