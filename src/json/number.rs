@@ -1,6 +1,6 @@
 //! JSON numbers, as a scan that can stop and resume at any byte.
 
-use super::scan::{byte_at, chunk_at, skip_digits};
+use super::scan::{byte_at, skip_digits};
 
 /// What the scan saw last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,30 +84,15 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     if byte_at(bytes, at) | 0x20 == b'e' { find_exponent_end(bytes, at + 1) } else { Some(at) }
 }
 
-#[inline(always)]
-fn ends_integer(byte: u8) -> bool {
-    byte != b'.' && byte | 0x20 != b'e'
-}
-
-/// The value and the end of the count at `at`, if what stands there is one of up to seven plain digits.
+/// The value and the end of the count at `at`, if what stands there is one of up to 18 plain digits.
 #[inline(always)]
 pub(crate) fn count(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
-    const ONES: u64 = u64::MAX / 255;
-    let word = match (chunk_at(bytes, at), bytes.last_chunk()) {
-        (Some(&word), _) => u64::from_le_bytes(word),
-        (None, last) => u64::from_le_bytes(*last?).checked_shr(8 * (at + 8 - bytes.len()) as u32)?,
-    };
-    // A byte's top bit ends up set unless it is a digit. A carry spoils only bytes after one that is not.
-    let digits = word ^ (ONES * 0x30);
-    let len = ((digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80)).trailing_zeros() / 8;
-    let has_leading_zero = len > 1 && digits as u8 == 0;
-    if !(1..8).contains(&len) || has_leading_zero || !ends_integer((word >> (8 * len)) as u8) {
-        return None;
+    let (mut value, mut end) = (0, at);
+    while let digit @ b'0'..=b'9' = byte_at(bytes, end) {
+        (value, end) = (i64::wrapping_mul(value, 10).wrapping_add((digit - b'0').into()), end + 1);
     }
-    // Neighbouring digits join into pairs, the pairs into fours, and those into the value.
-    let pairs = (digits << (64 - 8 * len)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, at + len as usize))
+    let is_plain = end == at + 1 || ((2..=18).contains(&(end - at)) && bytes[at] != b'0');
+    (is_plain && !matches!(byte_at(bytes, end), b'.' | b'e' | b'E')).then_some((value, end))
 }
 
 /// The value of an index or a count, which servers also write as `3.0`. It saturates.

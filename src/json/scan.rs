@@ -196,11 +196,10 @@ pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
     (stops >> len & 1 == 1 && byte_at(bytes, at + len) == b'"').then_some(at + len)
 }
 
-/// The length of the string whose content starts `block`, if it ends there and has no escapes.
+/// The place of the first special in `block`, or else its last place.
 #[inline(always)]
-pub(super) fn plain_len(block: &[u8; BLOCK]) -> Option<usize> {
-    let len = count_until(specials(u8x16::new(*block)), BLOCK - 1);
-    (block[len] == b'"').then_some(len)
+pub(super) fn plain_len(block: &[u8; BLOCK]) -> usize {
+    count_until(specials(u8x16::new(*block)), BLOCK - 1)
 }
 
 /// How many bytes at the start of `block` are ASCII and stand for themselves in a string.

@@ -10,9 +10,13 @@ use super::{
 
 /// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
-pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
-    if let Some(len) = chunk_at(bytes, at).and_then(plain_len) {
-        return Some(at + len);
+pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+    if let Some(block) = chunk_at(bytes, at) {
+        let len = plain_len(block);
+        at += len;
+        if block[len] == b'"' {
+            return Some(at);
+        }
     }
     Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
