@@ -9,7 +9,7 @@ use super::{Carrier, Extent, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, tokenizer::Tokenizer},
-    sse::lines::{Lines, field, skip_line_ends, usual_start},
+    sse::lines::{Lines, cut_line_len, field, skip_line_ends, usual_start},
 };
 
 /// How much longer than a payload its line may be.
@@ -44,8 +44,13 @@ impl Framer {
     }
 
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+        let mut cut_len = None;
         while !input.rest.is_empty() {
-            if !(self.is_between_events() && self.plain_event(input, sink)? || self.next_line(input, sink)?) {
+            let is_taken = self.is_between_events() && {
+                let cut_len = *cut_len.get_or_insert_with(|| cut_line_len(input.rest));
+                self.plain_event(input, cut_len, sink)?
+            };
+            if !is_taken && !self.next_line(input, sink)? {
                 continue;
             }
             input.rest = skip_line_ends(input.rest);
@@ -70,8 +75,10 @@ impl Framer {
     /// Takes the usual event in one step: an optional name and one line of sound JSON, all in this chunk.
     /// Anything else is left to be read line by line.
     #[inline(always)]
-    fn plain_event(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
-        let Some((name, value)) = usual_start(input.rest) else { return Ok(false) };
+    fn plain_event(&mut self, input: &mut Input<'_>, cut_len: usize, sink: &mut impl Sink) -> Result<bool, Halt> {
+        let Some((name, value)) = usual_start(input.rest).filter(|(_, value)| value.len() > cut_len) else {
+            return Ok(false);
+        };
         let start = input.rest.len() - value.len();
         // Room for the line end.
         let data = &value[..value.len().min(input.max_payload + 1)];

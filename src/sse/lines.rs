@@ -75,6 +75,15 @@ impl Lines {
     }
 }
 
+/// How many bytes follow the last line end.
+#[inline(always)]
+pub(crate) fn cut_line_len(input: &[u8]) -> usize {
+    match input {
+        [.., b'\n'] => 0,
+        _ => input.len() - memchr::memrchr2(b'\n', b'\r', input).map_or(0, |end| end + 1),
+    }
+}
+
 #[inline(always)]
 pub(crate) fn skip_line_ends(mut input: &[u8]) -> &[u8] {
     while let [b'\n' | b'\r', rest @ ..] = input {
