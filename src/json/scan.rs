@@ -181,10 +181,7 @@ pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
 /// The first special within a block, or else the end of that. `None` if all of `bytes` is shorter.
 #[inline(always)]
 pub(super) fn find_near_special(bytes: &[u8], at: usize) -> Option<usize> {
-    match chunk_at(bytes, at) {
-        Some(&block) => Some(at + count_until(specials(block.into()), BLOCK)),
-        None => Some(at + Window::new(bytes, at)?.count_until(specials)),
-    }
+    Some(at + Window::new(bytes, at)?.count_until(specials))
 }
 
 /// The closing quote of a string that goes on at `at`, if that is within a block and its escapes are common ones.

@@ -24,7 +24,7 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
 /// As `find_end`, for a string that is likely to be one token, and may be near the end of `bytes`.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let stop = find_near_special(bytes, at)?;
+    let stop = chunk_at(bytes, at).map(|block| at + plain_len(block)).or_else(|| find_near_special(bytes, at))?;
     match *bytes.get(stop)? {
         b'"' => return Some(stop),
         b'\\' => {
@@ -35,6 +35,14 @@ pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
         _ => {}
     }
     Some(skip_content(bytes, stop)).filter(|&stop| byte_at(bytes, stop) == b'"')
+}
+
+/// As `find_end`, for a short string that may well be the last thing in `bytes`.
+#[inline(always)]
+pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let is_quote = |stop: &usize| byte_at(bytes, *stop) == b'"';
+    let stop = find_near_special(bytes, at)?;
+    Some(stop).filter(is_quote).or_else(|| Some(skip_content(bytes, stop)).filter(is_quote))
 }
 
 /// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.

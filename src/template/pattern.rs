@@ -119,7 +119,7 @@ impl Template {
             match step.action {
                 Action::Finish => return Some((at, string)),
                 Action::Spaces => at = after_spaces(input, at)?,
-                Action::AnyString => at = string::find_fragment_end(input, at)?,
+                Action::AnyString => at = string::find_label_end(input, at)?,
                 Action::UnusedString => {
                     at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
                 }
