@@ -94,6 +94,13 @@ fn an_open_chat_decoder_holds_little_beyond_its_content() {
 }
 
 #[test]
+fn so_does_one_that_keeps_two_templates() {
+    let event = |n| chat_event(n, json!({"content": "a"})).replace(r#""index":0"#, &format!(r#""index":{}"#, n % 2));
+    let bytes = held(Decoder::new(Dialect::Chat), (0..40).map(event).collect::<Vec<_>>().iter());
+    assert!(bytes < OVERHEAD_BYTES + 2 * 128, "{bytes} bytes");
+}
+
+#[test]
 fn so_does_one_of_another_dialect() {
     let streams = [
         (Dialect::Responses, include_str!("fixtures/responses/live-call.sse"), "\n\n"),

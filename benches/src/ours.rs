@@ -28,12 +28,11 @@ pub fn feed_payloads(mut decoder: Decoder, payloads: &[&[u8]]) -> Turn {
     decoder.finish().expect("a complete response")
 }
 
-pub fn drain<E: Debug>(updates: impl Iterator<Item = Result<Update, E>>) -> Turn {
-    for update in updates {
-        match update.expect("a complete response") {
-            Update::Event(event) => _ = black_box(&event),
-            Update::Turn(turn) => return *turn,
-        }
+/// Looks at what an adapter yields. Returns the turn, if it is that.
+pub fn look_at<E: Debug>(update: Option<Result<Update, E>>) -> Option<Turn> {
+    match update.expect("the turn comes last").expect("a complete response") {
+        Update::Event(event) => _ = black_box(&event),
+        Update::Turn(turn) => return Some(*turn),
     }
-    unreachable!("an adapter ends with the turn or a failure")
+    None
 }

@@ -5,7 +5,7 @@ mod read;
 #[cfg(feature = "stream")]
 mod stream;
 
-use alloc::{boxed::Box, collections::VecDeque};
+use alloc::boxed::Box;
 use core::fmt;
 
 #[cfg(feature = "std")]
@@ -13,7 +13,7 @@ pub use read::ReadUpdates;
 #[cfg(feature = "stream")]
 pub use stream::StreamUpdates;
 
-use crate::{Decoder, Error, Event, Events, Turn};
+use crate::{Decoder, Error, Event, Turn};
 
 /// What an adapter yields: each event, and last the turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,7 +68,8 @@ impl<E: core::error::Error + 'static> core::error::Error for Failure<E> {
 struct Pump {
     /// Gone once the turn or a failure has been yielded.
     decoder: Option<Decoder>,
-    queue: VecDeque<Event<'static>>,
+    /// How many events of the decoder's last step have been yielded.
+    yielded: usize,
 }
 
 enum Step<E> {
@@ -78,19 +79,18 @@ enum Step<E> {
 
 impl Pump {
     fn new(decoder: Decoder) -> Self {
-        Self { decoder: Some(decoder), queue: VecDeque::new() }
+        Self { decoder: Some(decoder), yielded: 0 }
     }
 
     #[inline]
     fn step<E>(&mut self) -> Step<E> {
-        const KEEP_EVENTS: usize = 256;
-        if let Some(event) = self.queue.pop_front() {
+        let Some(decoder) = &mut self.decoder else { return Step::Yield(None) };
+        if let Some(event) = decoder.owned_event(self.yielded) {
+            self.yielded += 1;
             return Step::Yield(Some(Ok(Update::Event(event))));
         }
-        if self.queue.capacity() > KEEP_EVENTS {
-            self.queue = VecDeque::new();
-        }
-        if self.decoder.as_ref().is_some_and(|decoder| !decoder.is_done()) {
+        if !decoder.is_done() {
+            drop(decoder.events());
             return Step::NeedsInput;
         }
         let outcome = self.decoder.take().map(Decoder::finish);
@@ -98,12 +98,10 @@ impl Pump {
     }
 
     #[inline]
-    fn feed(&mut self, feed: impl FnOnce(&mut Decoder) -> Events<'_>) {
-        let Some(decoder) = &mut self.decoder else { return };
-        for event in feed(decoder) {
-            // An error comes last, and again from `finish`, with the partial turn.
-            let Ok(event) = event else { break };
-            self.queue.push_back(event.into_owned());
+    fn feed(&mut self, feed: impl FnOnce(&mut Decoder)) {
+        self.yielded = 0;
+        if let Some(decoder) = &mut self.decoder {
+            feed(decoder)
         }
     }
 

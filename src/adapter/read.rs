@@ -46,8 +46,8 @@ impl<R: Read> Iterator for ReadUpdates<R> {
                 return item;
             }
             match self.reader.read(&mut self.buffer) {
-                Ok(0) => self.pump.feed(Decoder::feed_eof),
-                Ok(len) => self.pump.feed(|decoder| decoder.feed(&self.buffer[..len])),
+                Ok(0) => self.pump.feed(Decoder::end_input),
+                Ok(len) => self.pump.feed(|decoder| decoder.feed_bytes(&self.buffer[..len])),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return self.pump.fail(error),
             }

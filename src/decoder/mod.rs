@@ -1,25 +1,23 @@
 //! The public decoder: a framer, and the pipeline that it feeds.
 
+mod events;
 mod pipeline;
 #[cfg(test)]
 mod tests;
 
-use alloc::{borrow::Cow, vec::Vec};
-use core::{fmt, iter::FusedIterator, mem};
+use core::{fmt, mem};
 
+pub use events::Events;
 use pipeline::{Pipeline, State};
 
 use crate::{
-    assemble::Record,
-    buffer::KEEP_BYTES,
     error::Error,
-    event::Event,
     frame::{Framer, Halt},
     limits::Limits,
     turn::{Dialect, Turn},
 };
 
-/// Turns the bytes of one response into [`Event`]s and a [`Turn`].
+/// Turns the bytes of one response into [`Event`](crate::Event)s and a [`Turn`].
 ///
 /// It takes a stream, a whole reply or an error body, in any chunking, and does no I/O.
 ///
@@ -79,7 +77,7 @@ impl Decoder {
         self
     }
 
-    /// Whether to report each payload as an [`Event::Payload`], at the cost of a copy. Off by default.
+    /// Whether to report each payload as an [`Event::Payload`](crate::Event::Payload), at the cost of a copy. Off by default.
     #[must_use]
     pub fn with_payloads(mut self, is_on: bool) -> Self {
         self.pipeline.reports_payloads = is_on;
@@ -106,7 +104,7 @@ impl Decoder {
 
     // Not inlined, so that the hot path is compiled once, here, whatever the caller's profile.
     #[inline(never)]
-    fn feed_bytes(&mut self, chunk: &[u8]) {
+    pub(crate) fn feed_bytes(&mut self, chunk: &[u8]) {
         self.run(
             #[inline(always)]
             |framer, pipeline| framer.feed(chunk, pipeline),
@@ -143,8 +141,12 @@ impl Decoder {
     /// Says that the input is over, and returns the events that only this releases: those of a stream with no end
     /// marker, as Gemini's and a whole chat reply are, or the error of one that was cut.
     pub fn feed_eof(&mut self) -> Events<'_> {
-        self.run(|framer, pipeline| framer.feed_eof(pipeline).and(Err(Halt::Eof)));
+        self.end_input();
         self.events()
+    }
+
+    pub(crate) fn end_input(&mut self) {
+        self.run(|framer, pipeline| framer.feed_eof(pipeline).and(Err(Halt::Eof)));
     }
 
     /// Whether the response has ended or failed, so that more input would change nothing.
@@ -167,7 +169,7 @@ impl Decoder {
     }
 
     fn take_outcome(&mut self) -> Result<Turn, Error> {
-        self.feed_eof();
+        self.end_input();
         let turn = self.pipeline.assembler.take_turn();
         match mem::replace(&mut self.pipeline.state, State::Complete) {
             State::Failed(error) => Err(error.with_partial(turn)),
@@ -188,7 +190,7 @@ impl Decoder {
     ///
     /// As `finish`.
     pub fn decode(mut self, body: &[u8]) -> Result<Turn, Error> {
-        self.feed(body);
+        self.feed_bytes(body);
         self.take_outcome()
     }
 
@@ -203,20 +205,17 @@ impl Decoder {
         }
     }
 
+    /// The events of the last step. Dropping them frees the queue of a huge chunk.
     #[inline(always)]
-    fn events(&mut self) -> Events<'_> {
-        let records = &mut self.pipeline.assembler.records;
-        let len = records.len() + usize::from(matches!(self.pipeline.state, State::Failed(_)));
-        // The queue of a huge chunk goes with its iterator, and is freed with it.
-        let oversized: Option<Vec<_>> =
-            (records.capacity() > KEEP_BYTES / size_of::<Record>()).then(|| mem::take(records));
-        let pipeline = &self.pipeline;
-        Events {
-            records: oversized.map_or(Cow::Borrowed(&pipeline.assembler.records), Cow::Owned),
-            next: 0,
-            len,
-            pipeline,
-        }
+    pub(crate) fn events(&mut self) -> Events<'_> {
+        Events::new(&mut self.pipeline)
+    }
+
+    /// One event of the last step, for a caller that cannot keep a borrow between events.
+    #[cfg(any(feature = "std", feature = "stream"))]
+    #[inline(always)]
+    pub(crate) fn owned_event(&self, place: usize) -> Option<crate::Event<'static>> {
+        events::owned(&self.pipeline, place)
     }
 }
 
@@ -247,57 +246,5 @@ impl Dialect {
         }
         decoder.feed_eof();
         decoder.dialect()
-    }
-}
-
-/// The events of one call to [`Decoder::feed`]. An error, if there is one, comes last.
-#[derive(Clone)]
-pub struct Events<'a> {
-    pipeline: &'a Pipeline,
-    records: Cow<'a, [Record]>,
-    next: usize,
-    /// The records and the error.
-    len: usize,
-}
-
-/// The event of `record`, or else the error.
-#[inline(never)]
-fn rare_item<'a>(pipeline: &'a Pipeline, record: Option<&Record>) -> Option<Result<Event<'a>, Error>> {
-    match (record, &pipeline.state) {
-        (Some(&record), _) => pipeline.assembler.event(record).map(Ok),
-        (None, State::Failed(error)) => Some(Err(error.clone())),
-        (None, _) => None,
-    }
-}
-
-impl<'a> Iterator for Events<'a> {
-    type Item = Result<Event<'a>, Error>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.next == self.len {
-            return None;
-        }
-        self.next += 1;
-        match self.records.get(self.next - 1) {
-            Some(&Record::Fragment { part, start, end }) => {
-                Some(Ok(self.pipeline.assembler.fragment(part, start, end)))
-            }
-            record => rare_item(self.pipeline, record),
-        }
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len - self.next, Some(self.len - self.next))
-    }
-}
-
-impl ExactSizeIterator for Events<'_> {}
-
-impl FusedIterator for Events<'_> {}
-
-impl fmt::Debug for Events<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.clone()).finish()
     }
 }

@@ -103,7 +103,7 @@ fn no_template_is_made_of_an_event_that_is_huge_or_seldom_repeats() {
         let mut decoder = Decoder::new(Dialect::Chat);
         for _ in 0..3 {
             assert!(decoder.feed_payload(payload.as_bytes()).all(|event| event.is_ok()));
-            assert!(decoder.pipeline.templates.is_empty(), "{payload:.120}");
+            assert!(!decoder.pipeline.templates.has_any(None), "{payload:.120}");
         }
     }
 }

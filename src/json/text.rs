@@ -49,6 +49,7 @@ impl Surrogates {
 }
 
 /// Bytes as text, with U+FFFD for invalid UTF-8.
+#[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     // Checking for ASCII is quicker, until there are enough bytes for simdutf8's vectors.
     if let Some(Ok(ascii)) = (bytes.len() < WIDE_BLOCK).then(|| AsciiStr::from_ascii(bytes)) {

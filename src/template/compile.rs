@@ -134,7 +134,7 @@ impl Template {
 }
 
 /// The deltas that are worth repeating. An identity, or a touch in choice 0, has done all that it can.
-fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
+pub(super) fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
     let has_choices = deltas.iter().any(|delta| matches!(delta, Delta::Choice(_)));
     deltas.iter().filter(move |delta| match delta {
         Delta::Identity { .. } => false,

@@ -3,8 +3,11 @@
 use alloc::boxed::Box;
 use core::mem;
 
-use super::pattern::Template;
-use crate::{delta::Script, frame::Frame};
+use super::{compile::repeated, pattern::Template};
+use crate::{
+    delta::{Delta, Script},
+    frame::Frame,
+};
 
 #[derive(Debug)]
 pub(super) struct Shelf {
@@ -12,13 +15,13 @@ pub(super) struct Shelf {
     pub(super) last: Template,
     /// For a stream in which two shapes alternate.
     other: Option<Box<Template>>,
-    /// How many slots the template had that last gave way to one of another shape.
-    replaced: Option<usize>,
+    /// Enough to know the shape again that last gave way to another: its last delta, and how many slots it had.
+    replaced: (Option<Delta>, usize),
 }
 
 impl Shelf {
     pub(super) const fn new() -> Self {
-        Self { last: Template::new(), other: None, replaced: None }
+        Self { last: Template::new(), other: None, replaced: (None, 0) }
     }
 
     /// The length of the match at the start of `input`. Its template becomes the `last`, unless that `has_missed`.
@@ -40,8 +43,8 @@ impl Shelf {
             return true;
         }
         // Mostly one shape follows another for good. A second template is worth its memory only if one returns.
-        let replaced = mem::replace(&mut self.replaced, Some(self.last.slots.len()));
-        if self.other.is_none() && replaced != Some(script.slots.len()) {
+        let replaced = mem::replace(&mut self.replaced, (self.last.deltas.last().copied(), self.last.slots.len()));
+        if self.other.is_none() && replaced != (repeated(&script.deltas).last().copied(), script.slots.len()) {
             return false;
         }
         mem::swap(&mut self.last, self.other.get_or_insert_with(|| Box::new(Template::new())));

@@ -5,7 +5,11 @@ use std::{convert::Infallible, hint::black_box};
 use bytes::Bytes;
 use criterion::Criterion;
 use eventsource_stream::Eventsource;
-use futures::{Stream, executor::block_on_stream, stream};
+use futures::{
+    Stream, StreamExt,
+    executor::{block_on, block_on_stream},
+    stream,
+};
 use toolstream::{Decoder, Dialect, sse};
 use toolstream_benches::{
     contest::Contest,
@@ -54,8 +58,8 @@ fn sse_alone(criterion: &mut Criterion, workload: &Workload) {
         total
     });
     contest.count("sseer", workload, expected, |body| {
-        let events = block_on_stream(sseer::EventStream::new(transport(body)));
-        events.flatten().map(|event| black_box(&event).data.len()).sum()
+        let events = sseer::EventStream::new(transport(body));
+        block_on(events.fold(0, async |total, event| total + event.map_or(0, |event| black_box(&event).data.len())))
     });
 }
 
@@ -74,8 +78,22 @@ fn adapters(criterion: &mut Criterion, workload: &Workload) {
     // Borrowed chunks, as the rival gets.
     contest.assemble("toolstream-stream", workload, |body| {
         let chunks = stream::iter(body.by_event().map(Ok::<_, Infallible>));
-        ours::drain(block_on_stream(Decoder::new(body.dialect).stream(chunks)))
+        let mut updates = Decoder::new(body.dialect).stream(chunks);
+        block_on(async {
+            loop {
+                if let Some(turn) = ours::look_at(updates.next().await) {
+                    return turn;
+                }
+            }
+        })
     });
-    contest.assemble("toolstream-read", workload, |body| ours::drain(Decoder::new(body.dialect).read(&body.bytes[..])));
+    contest.assemble("toolstream-read", workload, |body| {
+        let mut updates = Decoder::new(body.dialect).read(&body.bytes[..]);
+        loop {
+            if let Some(turn) = ours::look_at(updates.next()) {
+                return turn;
+            }
+        }
+    });
     contest.assemble("async-openai", workload, openai::assemble_chat);
 }
