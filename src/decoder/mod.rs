@@ -65,7 +65,7 @@ impl Decoder {
     /// Sets the limits. Like the other settings, it belongs before the first `feed`.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.pipeline.set_limits(limits.clamped());
+        self.pipeline.assembler.limits = limits.clamped();
         self
     }
 

@@ -9,7 +9,7 @@ use crate::{
     error::Error,
     frame::{Carrier, Extent, Frame, Halt, Sink},
     json::{self, cursor::Fault, node, text::lossy},
-    limits::{Limit, Limits},
+    limits::Limit,
     sse::lines::skip_line_ends,
     template::Templates,
     turn::Dialect,
@@ -51,7 +51,6 @@ pub(super) struct Pipeline {
     began_with_reply: bool,
     /// What to say if nothing is ever recognised.
     unrecognised: Option<Box<Error>>,
-    script: Script,
     pub(super) templates: Templates,
     pub(super) streak: Option<Streak>,
     #[cfg(test)]
@@ -113,16 +112,11 @@ impl Pipeline {
             has_marker: false,
             began_with_reply: false,
             unrecognised: None,
-            script: Script::new(Limits::DEFAULT),
             templates: Templates::new(),
             streak: None,
             #[cfg(test)]
             full_reads: 0,
         }
-    }
-
-    pub(super) fn set_limits(&mut self, limits: Limits) {
-        (self.assembler.limits, self.script) = (limits, Script::new(limits));
     }
 
     /// Takes the event at the start of `input`, or the payload of `frame`, if a template matches it.
@@ -172,17 +166,6 @@ impl Pipeline {
         Ok(Some(found.bytes.len()))
     }
 
-    #[inline(always)]
-    fn read_as(&mut self, dialect: Dialect, frame: &Frame<'_>) -> Result<usize, Fault> {
-        Reader::run(
-            frame,
-            &mut self.script,
-            self.templates.preamble_in(frame.data),
-            self.templates.is_learning(),
-            dialect.wire().read,
-        )
-    }
-
     #[inline(never)]
     fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         #[cfg(test)]
@@ -191,47 +174,50 @@ impl Pipeline {
         }
         self.streak = None;
         self.assembler.expect_chunks_of(frame.envelope.map_or(0, |(chunk, _)| chunk.len()));
-        let mut read = self.read_as(self.assembler.dialect, frame);
+        let script = &mut Script::new(&self.assembler.limits, self.templates.is_learning());
+        let preamble = self.templates.preamble_in(frame.data);
+        let len = match Reader::run(frame, script, preamble, self.assembler.dialect.wire().read) {
+            Ok(len) => len,
+            fault => return Ok(fault),
+        };
+        self.is_recognised |= script.is_recognised;
         if !self.is_recognised {
-            read = self.check_dialect(frame, read)?;
+            self.check_dialect(frame, len, script)?;
         }
-        let Ok(len) = read else { return Ok(read) };
-        if self.script.overflowed {
+        if script.overflowed {
             return Err(self.refuse(Refusal::Limit(Limit::Parts)).into());
         }
-        let payload = Payload { bytes: frame.data, slots: &self.script.slots };
+        let payload = Payload { bytes: &frame.data[..len], slots: &script.slots };
         if self.reports_payloads {
-            self.assembler.record_payload(&frame.data[..len]);
+            self.assembler.record_payload(payload.bytes);
         }
-        if let Err(refusal) = self.assembler.apply(&self.script.deltas, &payload) {
+        if let Err(refusal) = self.assembler.apply(&script.deltas, &Payload { bytes: frame.data, ..payload }) {
             return Err(self.refuse(refusal).into());
         }
-        if self.script.ending != Ending::None || frame.name == b"error" {
-            self.follow_ending(frame, len)?;
+        if script.ending != Ending::None || frame.name == b"error" {
+            self.follow_ending(script.ending, frame.name, &payload)?;
         } else if self.uses_templates && self.is_recognised {
-            self.templates.learn(frame, len, &self.script);
+            self.templates.learn(frame, len, script);
         }
-        self.script.shrink();
         Ok(Ok(len))
     }
 
     /// Until a payload is recognised, each may show that this is another dialect, or no response at all.
     #[inline(never)]
-    fn check_dialect(&mut self, frame: &Frame<'_>, read: Result<usize, Fault>) -> Result<Result<usize, Fault>, Halt> {
-        let Ok(len) = read else { return Ok(read) };
-        self.is_recognised = self.script.is_recognised;
-        if self.is_recognised {
-            return Ok(read);
-        }
+    fn check_dialect(&mut self, frame: &Frame<'_>, len: usize, script: &mut Script) -> Result<(), Halt> {
         let (dialect, body) = (self.assembler.dialect, &frame.data[..len]);
-        let is_error = matches!(self.script.ending, Ending::Error(_));
-        let mut others = Dialect::ALL.iter().copied().filter(|&other| other != dialect);
-        match others.find(|&other| self.read_as(other, frame).is_ok() && self.script.is_recognised) {
-            Some(other) if self.is_detecting => {
-                (self.assembler.dialect, self.is_recognised) = (other, true);
-                return Ok(read);
+        let is_error = matches!(script.ending, Ending::Error(_));
+        let read_as = |other: Dialect| {
+            let mut script = Script::new(&self.assembler.limits, false);
+            let is_sound = Reader::run(frame, &mut script, 0, other.wire().read).is_ok();
+            (is_sound && script.is_recognised).then_some((other, script))
+        };
+        match Dialect::ALL.iter().copied().filter(|&other| other != dialect).find_map(read_as) {
+            Some((other, its_script)) if self.is_detecting => {
+                (self.assembler.dialect, self.is_recognised, *script) = (other, true, its_script);
+                return Ok(());
             }
-            Some(other) if !is_error => {
+            Some((other, _)) if !is_error => {
                 let cause = format!("this looks like the {other} dialect, not {dialect}");
                 return Err(self.fail(Error::foreign(cause, body, Some(other))).into());
             }
@@ -247,14 +233,14 @@ impl Pipeline {
                 false => Error::foreign(format!("no event is of the {dialect} dialect"), body, None),
             }));
         }
-        Ok(self.read_as(dialect, frame))
+        Ok(())
     }
 
     #[inline(never)]
-    fn follow_ending(&mut self, frame: &Frame<'_>, len: usize) -> Result<(), Halt> {
-        let description = match self.script.ending {
+    fn follow_ending(&mut self, ending: Ending, event_name: &[u8], payload: &Payload<'_>) -> Result<(), Halt> {
+        let description = match ending {
             Ending::Error(description) => description,
-            _ if frame.name == b"error" => None,
+            _ if event_name == b"error" => None,
             Ending::None => return Ok(()),
             Ending::Reply => {
                 self.began_with_reply |= self.assembler.payload_count() == 1;
@@ -270,9 +256,8 @@ impl Pipeline {
                 return Err(Halt::Eof);
             }
         };
-        let payload = Payload { bytes: frame.data, slots: &self.script.slots };
         let description = description.map(|slot| payload.raw(slot));
-        let error = Error::from_provider(&lossy(&frame.data[..len]), description.as_deref(), None);
+        let error = Error::from_provider(&lossy(payload.bytes), description.as_deref(), None);
         Err(self.fail(error).into())
     }
 
@@ -311,7 +296,6 @@ impl Pipeline {
         if let Some(error) = error {
             self.fail(error);
         }
-        self.script.shrink();
     }
 
     /// Returns an error that is still to be reported.

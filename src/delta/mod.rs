@@ -9,8 +9,10 @@ mod reader;
 mod slots;
 mod walk;
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::borrow::Cow;
 use core::{num::NonZeroU32, ops::Range};
+
+use smallvec::SmallVec;
 
 pub(crate) use {
     reader::{Reader, words},
@@ -19,7 +21,6 @@ pub(crate) use {
 };
 
 use crate::{
-    buffer::reset,
     json::text::{lossy, unescape_at},
     limits::Limits,
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
@@ -291,10 +292,11 @@ pub(crate) enum Ending {
     Error(Option<SlotId>),
 }
 
+/// It lives on the stack for one read, and only an unusually busy payload makes it allocate.
 #[derive(Debug)]
 pub(crate) struct Script {
-    pub(crate) deltas: Vec<Delta>,
-    pub(crate) slots: Vec<Slot>,
+    pub(crate) deltas: SmallVec<[Delta; 32]>,
+    pub(crate) slots: SmallVec<[Slot; 64]>,
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
     pub(crate) ending: Ending,
@@ -309,37 +311,19 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    pub(crate) const fn new(limits: Limits) -> Self {
+    #[inline(always)]
+    pub(crate) fn new(limits: &Limits, may_repeat: bool) -> Self {
         Self {
-            deltas: Vec::new(),
-            slots: Vec::new(),
+            deltas: SmallVec::new(),
+            slots: SmallVec::new(),
             is_recognised: false,
             ending: Ending::None,
             preamble_end: 0,
+            may_repeat,
             // Far more than any payload needs, yet it bounds the memory that one can ask for.
-            max_deltas: match limits.parts {
-                ..256 => 256 * 16,
-                parts @ ..0x100_0000 => parts * 16,
-                _ => 0x100_0000 * 16,
-            },
-            may_repeat: false,
+            max_deltas: limits.parts.clamp(256, 1 << 24) * 16,
             overflowed: false,
         }
-    }
-
-    /// Frees what a huge payload needed.
-    #[inline]
-    pub(crate) fn shrink(&mut self) {
-        reset(&mut self.deltas);
-        reset(&mut self.slots);
-    }
-
-    #[inline]
-    fn clear(&mut self) {
-        self.deltas.clear();
-        self.slots.clear();
-        self.preamble_end = 0;
-        (self.is_recognised, self.ending, self.overflowed) = (false, Ending::None, false);
     }
 }
 

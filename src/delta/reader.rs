@@ -43,18 +43,15 @@ pub(crate) struct Reader<'a, 's> {
 }
 
 impl<'a, 's> Reader<'a, 's> {
-    /// Reads `frame` into `script` with a dialect's `read`, and returns the payload's length.
+    /// Reads `frame` into a new `script` with a dialect's `read`, and returns the payload's length.
     /// It skips `preamble` bytes, which end in a comma.
     #[inline(always)]
     pub(crate) fn run(
         frame: &Frame<'a>,
         script: &'s mut Script,
         preamble: usize,
-        is_for_template: bool,
         read: fn(&mut Reader<'_, '_>),
     ) -> Result<usize, Fault> {
-        script.clear();
-        script.may_repeat = is_for_template;
         let mut cursor = Cursor::new(frame.data);
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };

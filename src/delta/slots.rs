@@ -1,7 +1,8 @@
 //! The reader's methods that hide a value behind a slot.
 
-use alloc::vec::Vec;
 use core::ops::Range;
+
+use smallvec::SmallVec;
 
 use super::{MAX_TEMPLATE_BYTES, Reader, Script, Shape, Slot, SlotId};
 use crate::json::number;
@@ -143,18 +144,19 @@ pub(crate) fn is_filled(value: &[u8]) -> bool {
 
 /// A list that would pass `max` entries is emptied instead, and marks its script as of no use.
 #[inline(always)]
-pub(super) fn push_bounded<T>(list: &mut Vec<T>, entry: T, max: usize, overflowed: &mut bool) {
+pub(super) fn push_bounded<T, const N: usize>(
+    list: &mut SmallVec<[T; N]>,
+    entry: T,
+    max: usize,
+    overflowed: &mut bool,
+) {
     #[cold]
-    fn make_room<T>(list: &mut Vec<T>, max: usize, overflowed: &mut bool) {
-        if list.len() < max {
-            list.reserve_exact(list.len().max(384 / size_of::<T>()).min(max - list.len()));
-        } else {
-            list.clear();
-            *overflowed = true;
-        }
+    fn overflow<T, const N: usize>(list: &mut SmallVec<[T; N]>, overflowed: &mut bool) {
+        list.clear();
+        *overflowed = true;
     }
-    if list.len() == list.capacity() {
-        make_room(list, max, overflowed);
+    if list.spilled() && list.len() >= max {
+        overflow(list, overflowed);
     }
     list.push(entry);
 }

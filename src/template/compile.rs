@@ -39,7 +39,7 @@ impl Template {
         }
         let (event, before) = event.unwrap_or((payload, 0));
         self.bytes.clear();
-        self.bytes.reserve_exact(event.len().next_multiple_of(64));
+        self.bytes.reserve_exact(event.len().next_multiple_of(32));
         self.bytes.extend_from_slice(event);
         (self.before, self.after) = (before as u16, (event.len() - before - payload.len()) as u16);
         self.deltas.clear();
@@ -134,7 +134,7 @@ impl Template {
 }
 
 /// The deltas that are worth repeating. An identity, or a touch in choice 0, has done all that it can.
-pub(super) fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
+fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
     let has_choices = deltas.iter().any(|delta| matches!(delta, Delta::Choice(_)));
     deltas.iter().filter(move |delta| match delta {
         Delta::Identity { .. } => false,

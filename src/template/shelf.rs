@@ -3,11 +3,20 @@
 use alloc::boxed::Box;
 use core::mem;
 
-use super::{compile::repeated, pattern::Template};
+use super::pattern::Template;
 use crate::{
-    delta::{Delta, Script},
+    delta::{Delta, Script, Slot},
     frame::Frame,
+    turn::Lane,
 };
+
+/// Enough of a shape to guess whether it has come back: what it first appends to, and how many slots it has.
+type Outline = (Option<Lane>, u16);
+
+fn outline(deltas: &[Delta], slots: &[Slot]) -> Outline {
+    let lane = deltas.iter().find_map(|delta| if let Delta::Append { lane, .. } = *delta { Some(lane) } else { None });
+    (lane, slots.len() as u16)
+}
 
 #[derive(Debug)]
 pub(super) struct Shelf {
@@ -15,13 +24,13 @@ pub(super) struct Shelf {
     pub(super) last: Template,
     /// For a stream in which two shapes alternate.
     other: Option<Box<Template>>,
-    /// Enough to know the shape again that last gave way to another: its last delta, and how many slots it had.
-    replaced: (Option<Delta>, usize),
+    /// That of the template which last gave way to one of another shape.
+    replaced: Option<Outline>,
 }
 
 impl Shelf {
     pub(super) const fn new() -> Self {
-        Self { last: Template::new(), other: None, replaced: (None, 0) }
+        Self { last: Template::new(), other: None, replaced: None }
     }
 
     /// The length of the match at the start of `input`. Its template becomes the `last`, unless that `has_missed`.
@@ -43,8 +52,8 @@ impl Shelf {
             return true;
         }
         // Mostly one shape follows another for good. A second template is worth its memory only if one returns.
-        let replaced = mem::replace(&mut self.replaced, (self.last.deltas.last().copied(), self.last.slots.len()));
-        if self.other.is_none() && replaced != (repeated(&script.deltas).last().copied(), script.slots.len()) {
+        let replaced = self.replaced.replace(outline(&self.last.deltas, &self.last.slots));
+        if self.other.is_none() && replaced != Some(outline(&script.deltas, &script.slots)) {
             return false;
         }
         mem::swap(&mut self.last, self.other.get_or_insert_with(|| Box::new(Template::new())));
