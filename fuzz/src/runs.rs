@@ -146,8 +146,9 @@ fn string_piece<'a>(dice: &mut Dice<'a>) -> &'a [u8] {
 }
 
 fn any_value(dice: &mut Dice<'_>) -> Vec<u8> {
-    const FIXED: [&str; 14] =
-        ["null", "0", "1", "-1.5e3", "true", "false", "\"\"", "[]", "{}", "[ ]", "{ }", "[null]", "[{}]", " 1 "];
+    const FIXED: [&str; 15] = [
+        "null", "0", "1", "-1.5e3", "true", "false", "\"\"", "[]", "{}", "[ ]", "{ }", "[null]", "[{}]", " 1 ", " null",
+    ];
     let wrap = |before: &str, inside: Vec<u8>, after: &str| [before.as_bytes(), &inside, after.as_bytes()].concat();
     match dice.byte() {
         ..128 => dice.pick(&FIXED).into(),

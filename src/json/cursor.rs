@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::{
     Error, ErrorKind, MAX_DEPTH,
-    scan::byte_at,
+    scan::{byte_at, chunk_at},
     skip::{self, Spaces},
     string,
     tokenizer::Tokenizer,
@@ -81,7 +81,7 @@ impl<'a> Cursor<'a> {
     /// Moves past `text`, if that comes next.
     #[inline(always)]
     pub(crate) fn take<const N: usize>(&mut self, text: &[u8; N]) -> bool {
-        let is_next = super::scan::chunk_at(self.bytes, self.at) == Some(text);
+        let is_next = chunk_at(self.bytes, self.at) == Some(text);
         if is_next {
             self.at += N;
         }

@@ -4,8 +4,8 @@
 //! [`serde_json::Value`] up to date. Both take fragments cut anywhere and never look at a byte twice.
 //! What they show is a preview: run a call only from its [`ToolCall`](crate::ToolCall).
 
-// There is one grammar. `string` and `number` hold its scalars; `cursor` walks a text that is whole
-// and `tokenizer` one that comes in pieces.
+// There is one grammar. `string` and `number` hold its scalars; `skip` and `cursor` walk a text that
+// is whole, and `tokenizer` one that comes in pieces.
 pub(crate) mod cursor;
 mod error;
 pub(crate) mod node;

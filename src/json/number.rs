@@ -1,4 +1,4 @@
-//! JSON numbers, as a scan that can stop and resume at any byte.
+//! JSON numbers: a scan that can stop and resume at any byte, and shortcuts for a number that is whole.
 
 use super::scan::{byte_at, skip_digits};
 
@@ -62,24 +62,17 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
         let (end, state) = scan(bytes, at, State::E);
         state.is_whole().then_some(end)
     }
-    let digits = |at| Some(skip_digits(bytes, at)).filter(|&end| end > at);
-    let mut first = *bytes.get(at)?;
-    if first == b'-' {
+    if *bytes.get(at)? == b'-' {
         at += 1;
-        first = *bytes.get(at)?;
     }
-    at += 1;
-    match first {
-        b'0' => {}
-        b'1'..=b'9' => {
-            while byte_at(bytes, at).is_ascii_digit() {
-                at += 1
-            }
-        }
+    match *bytes.get(at)? {
+        b'0' => at += 1,
+        // Integers are short, and quicker to walk than to search.
+        b'1'..=b'9' => at += bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
         _ => return None,
     }
     if byte_at(bytes, at) == b'.' {
-        at = digits(at + 1)?;
+        at = Some(skip_digits(bytes, at + 1)).filter(|&end| end > at + 1)?;
     }
     if byte_at(bytes, at) | 0x20 == b'e' { find_exponent_end(bytes, at + 1) } else { Some(at) }
 }

@@ -21,7 +21,7 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
-/// As `find_end`, for a string that is likely to be one token, and may be near the end of `bytes`.
+/// As `find_end`, for a string that is likely to be one token, escapes and all.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
     let stop = chunk_at(bytes, at).map(|block| at + plain_len(block)).or_else(|| find_near_special(bytes, at))?;

@@ -77,7 +77,7 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
 fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
     let Range { start: mut at, end } = content;
     reserve(out, end - at + BLOCK);
-    // After the way for long content has stopped at a rare escape, it waits until here.
+    // Where `unescape_long` may try again, after a rare escape has stopped it.
     let mut pause_end = at;
     while at < end {
         if at >= pause_end && end - at >= LONG && !surrogates.is_waiting() {

@@ -27,6 +27,7 @@ pub(super) struct Template {
     pub(super) has_padding: bool,
     /// Whether all that it does is append its one string to a part.
     pub(super) is_lone_fragment: bool,
+    /// Whether the index of its part may change from match to match.
     pub(super) has_index_hole: bool,
     pub(super) steps: Vec<Step>,
     pub(super) deltas: Vec<Delta>,
@@ -36,7 +37,7 @@ pub(super) struct Template {
 
 /// A literal run, and what follows it.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[repr(align(16))] // Vector instructions then read `tail` in place.
 pub(super) struct Step {
     /// The block that ends where the run does, and which of its bytes are the run's: all, if that is longer.
     pub(super) tail: [u8; BLOCK],
@@ -175,7 +176,7 @@ fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot)
 
 #[inline(never)]
 fn take_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
-    input.get(at).filter(|&&first| kind_of(first) == slot.value)?;
+    input.get(at).filter(|&&first| first > b' ' && kind_of(first) == slot.value)?;
     // A line end inside it would have changed the framing.
     skip::value(input, at, slot.depth, Spaces::InLine)
         .filter(|&end| action == Action::Any || is_filled(&input[at..end]))

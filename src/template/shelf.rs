@@ -33,7 +33,8 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
-    /// The length of the match at the start of `input`. Its template becomes the `last`, unless that `has_missed`.
+    /// The length of the match at the start of `input`, whose template becomes the `last`. If that `has_missed` as a
+    /// lone fragment, it can match only with another index.
     #[inline(always)]
     pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Option<usize> {
         if let Some(len) = (!has_missed || self.last.has_index_hole).then(|| self.last.fill(input, frame)).flatten() {

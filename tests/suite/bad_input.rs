@@ -132,3 +132,24 @@ fn bedrock_frames_that_make_no_sense_are_malformed() {
     let failure = aws_frame(&[(":message-type", "error"), (":error-code", "Internal"), (":error-message", "Oops")], "");
     assert_eq!(decode(Dialect::Bedrock, failure).error().to_string(), "provider error: Oops (Internal)");
 }
+
+#[test]
+fn a_payload_does_not_go_on_past_its_line() {
+    let deep = "[".repeat(200) + "\n" + &"]".repeat(200);
+    for (before, after) in [
+        ("{\n", r#""choices":[]}"#),
+        (r#"{"choices":[],"x":[1,"#, "\r2]}"),
+        (r#"{"choices":[],"x":{"a""#, "\n:1}}"),
+        (r#"{"choices":[{"delta":{"tool_calls":[{"function":{"arguments":"#, &format!("{deep}}}}}]}}}}]}}")),
+        (r#"{"choices":[]}"#, "x"),
+    ] {
+        let run = decode(Dialect::Chat, format!("data: {before}{after}\n\ndata: [DONE]\n\n"));
+        assert_eq!(run.error_kind(), Some(ErrorKind::Malformed), "{before}{after}");
+    }
+}
+
+#[test]
+fn a_leading_type_needs_its_comma() {
+    let run = decode(Dialect::Anthropic, "data: {\"type\":\"message_stop\"{\"a\":1}\n\n");
+    assert_eq!(run.error_kind(), Some(ErrorKind::Malformed));
+}

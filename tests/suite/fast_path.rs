@@ -4,7 +4,10 @@ use toolstream::{Dialect, Event};
 
 use crate::support::{
     run::{Run, decode, run_payloads},
-    wire::{aws_frame, chat::DONE},
+    wire::{
+        aws_frame,
+        chat::{self, DONE},
+    },
 };
 
 /// Values of every type, and texts that would escape a careless hole.
@@ -35,6 +38,8 @@ const ODD_VALUES: &[&str] = &[
     "99999999999999999999",
     "",
     "null",
+    " null",
+    "\t{}",
     "nul",
     "true",
     "false",
@@ -61,6 +66,8 @@ const SHAPES: &[(Dialect, &str, [&str; 2])] = &[
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"finish_reason":@}]}"#, ["null", r#""""#]),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, [r#"{"a":1}"#, r#"{"a":22}"#]),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, STRINGS),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"},"logprobs":@}]}"#, ["-0.5", "true"]),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"p":@}"#, NUMBERS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":@,"cost":1}}"#, NUMBERS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"reasoning":@,"reasoning_details":[{"text":@}]}}]}"#, STRINGS),
     (Dialect::Chat, r#"{"choices":[{"delta":{"tool_calls":[{"index":@,"function":{"arguments":"a"}}]}}]}"#, NUMBERS),
@@ -125,6 +132,16 @@ fn a_match_starts_only_between_events() {
     for (before, count) in [(": ", 6), ("event: error\n", 7), ("data: {\"x\":\n", 6), ("id: 1\n", 7)] {
         assert_eq!(texts(&decode(Dialect::Chat, event.repeat(6) + before + event + DONE)), count, "{before:?}");
     }
+}
+
+#[test]
+fn a_run_of_fragments_ends_when_its_index_changes() {
+    let heads = (0..2).map(|index| chat::entry(index, &format!("c{index}"), "f", r#"{"a":""#));
+    let indexes = [0, 0, 1, 1, 1, 1, 0, 0, 0, 0, 1, 0, 1, 1, 1];
+    let fragments = indexes.map(|index| chat::fragment(index, &index.to_string()));
+    let ends = (0..2).map(|index| chat::fragment(index, r#""}"#));
+    let run = decode(Dialect::Chat, chat::stream(heads.chain(fragments).chain(ends)));
+    assert_eq!(run.verdicts(), [Ok(r#"{"a":"0000000"}"#), Ok(r#"{"a":"11111111"}"#)]);
 }
 
 #[test]

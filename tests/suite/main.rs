@@ -11,6 +11,7 @@ mod fast_path;
 mod fixtures;
 mod generated;
 mod limits;
+mod strings;
 
 // The rules of assembly.
 mod blocks;
