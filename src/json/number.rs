@@ -62,13 +62,20 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
         let (end, state) = scan(bytes, at, State::E);
         state.is_whole().then_some(end)
     }
-    if *bytes.get(at)? == b'-' {
+    let mut first = *bytes.get(at)?;
+    if first == b'-' {
         at += 1;
+        first = *bytes.get(at)?;
     }
-    match *bytes.get(at)? {
-        b'0' => at += 1,
+    at += 1;
+    match first {
+        b'0' => {}
         // Integers are short, and quicker to walk than to search.
-        b'1'..=b'9' => at += bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        b'1'..=b'9' => {
+            while byte_at(bytes, at).is_ascii_digit() {
+                at += 1;
+            }
+        }
         _ => return None,
     }
     if byte_at(bytes, at) == b'.' {
