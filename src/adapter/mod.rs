@@ -68,7 +68,7 @@ impl<E: core::error::Error + 'static> core::error::Error for Failure<E> {
 struct Pump {
     /// Gone once the turn or a failure has been yielded.
     decoder: Option<Decoder>,
-    /// How many events of the decoder's last step have been yielded.
+    /// How many events in the decoder's queue have been yielded.
     yielded: usize,
 }
 
@@ -78,19 +78,22 @@ enum Step<E> {
 }
 
 impl Pump {
-    fn new(decoder: Decoder) -> Self {
+    fn new(mut decoder: Decoder) -> Self {
+        // The caller has had the events of what it fed itself.
+        decoder.clear_queue();
         Self { decoder: Some(decoder), yielded: 0 }
     }
 
     #[inline]
     fn step<E>(&mut self) -> Step<E> {
         let Some(decoder) = &mut self.decoder else { return Step::Yield(None) };
-        if let Some(event) = decoder.owned_event(self.yielded) {
+        if let Some(event) = decoder.queued_event(self.yielded) {
             self.yielded += 1;
             return Step::Yield(Some(Ok(Update::Event(event))));
         }
         if !decoder.is_done() {
-            drop(decoder.events());
+            decoder.clear_queue();
+            self.yielded = 0;
             return Step::NeedsInput;
         }
         let outcome = self.decoder.take().map(Decoder::finish);
@@ -99,7 +102,6 @@ impl Pump {
 
     #[inline]
     fn feed(&mut self, feed: impl FnOnce(&mut Decoder)) {
-        self.yielded = 0;
         if let Some(decoder) = &mut self.decoder {
             feed(decoder)
         }

@@ -68,11 +68,11 @@ where
             match ready!(input.as_mut().poll_next(context)) {
                 None => pump.feed(Decoder::end_input),
                 Some(Err(error)) => return Poll::Ready(pump.fail(error)),
-                Some(Ok(bytes)) if bytes.chunk().len() == bytes.remaining() => {
-                    pump.feed(|decoder| decoder.feed_bytes(bytes.chunk()))
-                }
-                Some(Ok(mut pieces)) => {
-                    pump.feed(|decoder| decoder.feed_bytes(&pieces.copy_to_bytes(pieces.remaining())))
+                Some(Ok(mut bytes)) => {
+                    while bytes.has_remaining() {
+                        pump.feed(|decoder| decoder.feed_bytes(bytes.chunk()));
+                        bytes.advance(bytes.chunk().len());
+                    }
                 }
             }
         }

@@ -22,7 +22,7 @@ pub(crate) use events::Record;
 use keys::{Keys, hash};
 
 use crate::{
-    delta::{Delta, Index, Payload, Shape, SlotId, Word},
+    delta::{Delta, Identity, Index, Payload, Shape, SlotId, Word},
     limits::{Limit, Limits},
     turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Lane, Quirks, Usage},
 };
@@ -128,7 +128,6 @@ impl Assembler {
                 let index = index_value(index, payload).unwrap_or_default();
                 self.choice = index.try_into().map_err(|_| Refusal::ChoiceIndex)?;
             }
-            Delta::Identity { id, model, timestamp } => self.identify(id, model, timestamp, payload)?,
             Delta::Open { lane, index, opening, head, item } => {
                 self.open_block(lane, index, opening, head, item, payload)?;
                 self.charge_keys()?;
@@ -217,13 +216,7 @@ impl Assembler {
     }
 
     #[inline(never)]
-    fn identify(
-        &mut self,
-        id: Option<SlotId>,
-        model: Option<SlotId>,
-        timestamp: Option<SlotId>,
-        payload: &Payload<'_>,
-    ) -> Applied {
+    pub(crate) fn identify(&mut self, Identity { id, model, timestamp }: Identity, payload: &Payload<'_>) -> Applied {
         if let (None, Some(id)) = (&self.id, id) {
             self.id = Some(self.charged(payload.text(id))?.into());
         }

@@ -98,10 +98,12 @@ impl Decoder {
     /// there are no more events, and each later call gives that error again. Bytes after the end are ignored.
     #[inline]
     pub fn feed(&mut self, chunk: &[u8]) -> Events<'_> {
+        self.pipeline.assembler.clear_events();
         self.feed_bytes(chunk);
         self.events()
     }
 
+    /// Adds to the queue of events.
     // Not inlined, so that the hot path is compiled once, here, whatever the caller's profile.
     #[inline(never)]
     pub(crate) fn feed_bytes(&mut self, chunk: &[u8]) {
@@ -126,6 +128,7 @@ impl Decoder {
     /// ```
     #[inline]
     pub fn feed_payload(&mut self, payload: &[u8]) -> Events<'_> {
+        self.pipeline.assembler.clear_events();
         self.feed_one(payload);
         self.events()
     }
@@ -141,6 +144,7 @@ impl Decoder {
     /// Says that the input is over, and returns the events that only this releases: those of a stream with no end
     /// marker, as Gemini's and a whole chat reply are, or the error of one that was cut.
     pub fn feed_eof(&mut self) -> Events<'_> {
+        self.pipeline.assembler.clear_events();
         self.end_input();
         self.events()
     }
@@ -196,7 +200,6 @@ impl Decoder {
 
     #[inline(always)]
     fn run(&mut self, step: impl FnOnce(&mut Framer, &mut Pipeline) -> Result<(), Halt>) {
-        self.pipeline.assembler.clear_events();
         if !self.is_done() {
             if let Err(halt) = step(&mut self.framer, &mut self.pipeline) {
                 self.pipeline.halt(halt);
@@ -205,17 +208,24 @@ impl Decoder {
         }
     }
 
-    /// The events of the last step. Dropping them frees the queue of a huge chunk.
     #[inline(always)]
-    pub(crate) fn events(&mut self) -> Events<'_> {
+    fn events(&mut self) -> Events<'_> {
         Events::new(&mut self.pipeline)
     }
+}
 
-    /// One event of the last step, for a caller that cannot keep a borrow between events.
-    #[cfg(any(feature = "std", feature = "stream"))]
+/// For the adapters, which cannot keep a borrow from one event to the next.
+#[cfg(any(feature = "std", feature = "stream"))]
+impl Decoder {
     #[inline(always)]
-    pub(crate) fn owned_event(&self, place: usize) -> Option<crate::Event<'static>> {
+    pub(crate) fn queued_event(&self, place: usize) -> Option<crate::Event<'static>> {
         events::owned(&self.pipeline, place)
+    }
+
+    #[inline(always)]
+    pub(crate) fn clear_queue(&mut self) {
+        self.pipeline.assembler.clear_events();
+        crate::buffer::reset(&mut self.pipeline.assembler.records);
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, format};
 
 use crate::{
     assemble::{Assembler, Record, Refusal},
-    delta::{Ending, Payload, Reader, Script},
+    delta::{Ending, Identity, Payload, Reader, Script},
     dialect::EndMarker,
     error::Error,
     frame::{Carrier, Extent, Frame, Halt, Sink},
@@ -191,9 +191,10 @@ impl Pipeline {
         if self.reports_payloads {
             self.assembler.record_payload(payload.bytes);
         }
-        if let Err(refusal) = self.assembler.apply(&script.deltas, &Payload { bytes: frame.data, ..payload }) {
-            return Err(self.refuse(refusal).into());
+        if script.identity != Identity::default() {
+            self.assembler.identify(script.identity, &payload).map_err(|refusal| self.refuse(refusal))?;
         }
+        self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
         if script.ending != Ending::None || frame.name == b"error" {
             self.follow_ending(script.ending, frame.name, &payload)?;
         } else if self.uses_templates && self.is_recognised {

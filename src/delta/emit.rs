@@ -1,9 +1,6 @@
 //! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
 
-use super::{
-    Delta, Ending, Head, Index, Reader, Shape, SlotId, Word, Words, members,
-    slots::{is_filled, push_bounded},
-};
+use super::{Delta, Ending, Head, Identity, Index, Reader, Shape, SlotId, Word, Words, is_filled, members};
 use crate::{
     json::{scan::chunk_at, text::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
@@ -12,7 +9,10 @@ use crate::{
 impl Reader<'_, '_> {
     #[inline(always)]
     pub(crate) fn push(&mut self, delta: Delta) {
-        push_bounded(&mut self.script.deltas, delta, self.script.max_deltas, &mut self.script.overflowed);
+        if self.script.deltas.spilled() {
+            self.script.limit_deltas();
+        }
+        self.script.deltas.push(delta);
     }
 
     /// Pushes the delta that `make` makes of `slot`, if there is one.
@@ -29,6 +29,7 @@ impl Reader<'_, '_> {
         self.script.deltas.len()
     }
 
+    /// It moves the deltas since `mark`, so call it once the object is read: a key may come any number of times.
     #[inline(always)]
     pub(crate) fn insert(&mut self, mark: usize, delta: Delta) {
         self.push(delta);
@@ -91,12 +92,11 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Goes first, since it may be read last.
     #[inline]
     pub(crate) fn identity(&mut self, id: Option<SlotId>, model: Option<SlotId>, timestamp: Option<SlotId>) {
-        if id.or(model).or(timestamp).is_some() {
-            self.insert(0, Delta::Identity { id, model, timestamp });
-        }
+        let old = self.script.identity;
+        self.script.identity =
+            Identity { id: id.or(old.id), model: model.or(old.model), timestamp: timestamp.or(old.timestamp) };
     }
 
     /// A finish reason, looked up in the dialect's `words`.

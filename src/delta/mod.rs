@@ -6,23 +6,22 @@
 
 mod emit;
 mod reader;
+mod script;
 mod slots;
 mod walk;
 
 use alloc::borrow::Cow;
 use core::{num::NonZeroU32, ops::Range};
 
-use smallvec::SmallVec;
-
 pub(crate) use {
     reader::{Reader, words},
+    script::Script,
     slots::is_filled,
     walk::members,
 };
 
 use crate::{
     json::text::{lossy, unescape_at},
-    limits::Limits,
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
 };
 
@@ -120,6 +119,14 @@ pub(crate) struct Head {
     pub(crate) kind: CallKind,
 }
 
+/// What tells this response from others. The first payload to give each value wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub(crate) id: Option<SlotId>,
+    pub(crate) model: Option<SlotId>,
+    pub(crate) timestamp: Option<SlotId>,
+}
+
 /// Why a part is being opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Opening {
@@ -162,12 +169,6 @@ pub(crate) enum Delta {
     },
     /// The deltas that follow are for this choice. Each payload begins at choice 0.
     Choice(Index),
-    /// What tells this response from others. The first value of each wins.
-    Identity {
-        id: Option<SlotId>,
-        model: Option<SlotId>,
-        timestamp: Option<SlotId>,
-    },
     /// A block or item begins, or is stated again. `item` is an id that later deltas may name it by.
     Open {
         lane: Lane,
@@ -290,41 +291,6 @@ pub(crate) enum Ending {
     Reply,
     /// It reports an error, which this slot describes.
     Error(Option<SlotId>),
-}
-
-/// It lives on the stack for one read, and only an unusually busy payload makes it allocate.
-#[derive(Debug)]
-pub(crate) struct Script {
-    pub(crate) deltas: SmallVec<[Delta; 32]>,
-    pub(crate) slots: SmallVec<[Slot; 64]>,
-    /// Whether the payload holds anything that is particular to the dialect.
-    pub(crate) is_recognised: bool,
-    pub(crate) ending: Ending,
-    /// Where the members that only tell which response this is end, or zero.
-    pub(crate) preamble_end: usize,
-    /// Whether a template may be made of it. Only then do the values that nothing reads get slots.
-    pub(crate) may_repeat: bool,
-    /// No more deltas than this are kept, nor many more slots.
-    pub(crate) max_deltas: usize,
-    /// Whether the payload asks for more.
-    pub(crate) overflowed: bool,
-}
-
-impl Script {
-    #[inline(always)]
-    pub(crate) fn new(limits: &Limits, may_repeat: bool) -> Self {
-        Self {
-            deltas: SmallVec::new(),
-            slots: SmallVec::new(),
-            is_recognised: false,
-            ending: Ending::None,
-            preamble_end: 0,
-            may_repeat,
-            // Far more than any payload needs, yet it bounds the memory that one can ask for.
-            max_deltas: limits.parts.clamp(256, 1 << 24) * 16,
-            overflowed: false,
-        }
-    }
 }
 
 /// A payload's bytes, with the slots that give deltas their meaning.

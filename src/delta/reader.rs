@@ -114,7 +114,7 @@ impl<'a, 's> Reader<'a, 's> {
         self.leading_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
     }
 
-    /// As `tag`, for the payload's own object, whose members must be read next. The `type` may then not come again.
+    /// As `tag`, for the payload's own object, whose members must be read next. A leading `type` is left out of them.
     #[inline(always)]
     pub(crate) fn take_tag(&mut self) -> Cow<'a, [u8]> {
         self.cursor.peek();

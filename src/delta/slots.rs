@@ -2,18 +2,18 @@
 
 use core::ops::Range;
 
-use smallvec::SmallVec;
-
-use super::{MAX_TEMPLATE_BYTES, Reader, Script, Shape, Slot, SlotId};
+use super::{MAX_TEMPLATE_BYTES, Reader, Shape, Slot, SlotId};
 use crate::json::number;
 
 impl Reader<'_, '_> {
     #[inline(always)]
     fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_needed: bool) -> SlotId {
         let (start, end, depth) = (range.start as u32, range.end as u32, self.cursor.depth);
-        let Script { slots, max_deltas, overflowed, .. } = self.script;
-        push_bounded(slots, Slot { start, end, value, shape, depth, is_needed }, *max_deltas * 4, overflowed);
-        SlotId::new(slots.len() - 1)
+        if self.script.slots.spilled() {
+            self.script.limit_slots();
+        }
+        self.script.slots.push(Slot { start, end, value, shape, depth, is_needed });
+        SlotId::new(self.script.slots.len() - 1)
     }
 
     /// The value that was just read, from its `value_start`.
@@ -140,23 +140,4 @@ pub(crate) fn is_filled(value: &[u8]) -> bool {
         [b'[' | b'{', inside @ .., _] => !inside.trim_ascii_start().is_empty(),
         _ => true,
     }
-}
-
-/// A list that would pass `max` entries is emptied instead, and marks its script as of no use.
-#[inline(always)]
-pub(super) fn push_bounded<T, const N: usize>(
-    list: &mut SmallVec<[T; N]>,
-    entry: T,
-    max: usize,
-    overflowed: &mut bool,
-) {
-    #[cold]
-    fn overflow<T, const N: usize>(list: &mut SmallVec<[T; N]>, overflowed: &mut bool) {
-        list.clear();
-        *overflowed = true;
-    }
-    if list.spilled() && list.len() >= max {
-        overflow(list, overflowed);
-    }
-    list.push(entry);
 }

@@ -165,7 +165,7 @@ impl<'a> Cursor<'a> {
         if let Some(end) = skip::value(self.bytes, start, self.depth, self.spaces) {
             self.at = end;
         } else if self.spaces == Spaces::InLine || Tokenizer::default().scan(self.bytes, &mut self.at) != Ok(true) {
-            // The fault is not its depth, so the failure counts from past all of it.
+            // Depth is no fault here, so the failure counts from past all of it.
             self.at = self.bytes.len();
             self.fail();
         }

@@ -63,7 +63,7 @@ pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
 
 /// How many lanes come before the first that is set, or `most`.
 #[inline(always)]
-fn count_until(lanes: u8x16, most: usize) -> usize {
+fn first_set(lanes: u8x16, most: usize) -> usize {
     (lanes.move_mask() as u32 | 1 << most).trailing_zeros() as usize
 }
 
@@ -196,13 +196,13 @@ pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
 /// The place of the first special in `block`, or else its last place.
 #[inline(always)]
 pub(super) fn plain_len(block: &[u8; BLOCK]) -> usize {
-    count_until(specials(u8x16::new(*block)), BLOCK - 1)
+    first_set(specials(u8x16::new(*block)), BLOCK - 1)
 }
 
 /// How many bytes at the start of `block` are ASCII and stand for themselves in a string.
 #[inline(always)]
 pub(super) fn plain_ascii_len(block: u8x16) -> usize {
-    count_until(specials(block) | block, BLOCK)
+    first_set(specials(block) | block, BLOCK)
 }
 
 /// The end of the digits at `at`.
@@ -211,7 +211,7 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     while let Some(&block) = chunk_at(bytes, at) {
         // Only a digit stays under 128.
         let others = (u8x16::new(block) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10));
-        if let len @ ..BLOCK = count_until(others, BLOCK) {
+        if let len @ ..BLOCK = first_set(others, BLOCK) {
             return at + len;
         }
         at += BLOCK;

@@ -1,5 +1,5 @@
-//! Steps over whole values, checking them. Each function takes a place in `bytes`, and returns the place after what
-//! stands there, or `None` for a fault.
+//! Steps over whole values, checking them. A step takes a place in `bytes`, and returns the place after what stands
+//! there, or `None` for a fault.
 
 use core::ops::Range;
 

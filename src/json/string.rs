@@ -18,7 +18,7 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
             return Some(at);
         }
     }
-    Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
+    find_far_end(bytes, at)
 }
 
 /// As `find_end`, for a string that is likely to be one token, escapes and all.
@@ -34,15 +34,19 @@ pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
         }
         _ => {}
     }
-    Some(skip_content(bytes, stop)).filter(|&stop| byte_at(bytes, stop) == b'"')
+    find_far_end(bytes, stop)
 }
 
 /// As `find_end`, for a short string that may well be the last thing in `bytes`.
 #[inline(always)]
 pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let is_quote = |stop: &usize| byte_at(bytes, *stop) == b'"';
     let stop = find_near_special(bytes, at)?;
-    Some(stop).filter(is_quote).or_else(|| Some(skip_content(bytes, stop)).filter(is_quote))
+    if byte_at(bytes, stop) == b'"' { Some(stop) } else { find_far_end(bytes, stop) }
+}
+
+#[inline(always)]
+fn find_far_end(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
 /// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
-    delta::{Delta, Script, Shape, Slot, SlotId},
+    delta::{Delta, Identity, Script, Shape, Slot, SlotId},
     frame::Frame,
     json::scan::{BLOCK, chunk_at, skip_digits},
 };
@@ -48,10 +48,9 @@ impl Template {
         self.slots.clear();
         self.slots.reserve_exact(script.slots.len());
         self.slots.extend_from_slice(&script.slots);
-        if let Some(&Delta::Identity { id, model, timestamp }) = script.deltas.first() {
-            [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
-            varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
-        }
+        let Identity { id, model, timestamp } = script.identity;
+        [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
+        varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
         self.find_holes(payload, varying);
         self.find_runs();
         self.has_index_hole = self.steps.iter().any(|step| step.action == Action::Integer);
@@ -133,14 +132,10 @@ impl Template {
     }
 }
 
-/// The deltas that are worth repeating. An identity, or a touch in choice 0, has done all that it can.
+/// The deltas that are worth repeating. A touch in choice 0 has done all that it can.
 fn repeated(deltas: &[Delta]) -> impl Iterator<Item = &Delta> {
     let has_choices = deltas.iter().any(|delta| matches!(delta, Delta::Choice(_)));
-    deltas.iter().filter(move |delta| match delta {
-        Delta::Identity { .. } => false,
-        Delta::Touch { .. } => has_choices,
-        _ => true,
-    })
+    deltas.iter().filter(move |delta| has_choices || !matches!(delta, Delta::Touch { .. }))
 }
 
 /// One of 64 bits, chosen by the end of the key before `slot`. It lets a new shape inherit what an old one showed.

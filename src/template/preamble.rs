@@ -32,9 +32,9 @@ impl Preamble {
     #[inline]
     pub(super) fn learn(&mut self, preamble: &[u8]) {
         if self.bytes.is_empty() && self.changes < MAX_CHANGES && preamble.len() <= MAX_BYTES {
-            self.bytes.extend_from_slice(
-                Some(preamble.trim_ascii_end()).filter(|bytes| bytes.ends_with(b",")).unwrap_or_default(),
-            );
+            // Skipping a line end would hide it from a read that must stop at one.
+            let is_usable = |bytes: &&[u8]| bytes.ends_with(b",") && memchr::memchr2(b'\n', b'\r', bytes).is_none();
+            self.bytes.extend_from_slice(Some(preamble.trim_ascii_end()).filter(is_usable).unwrap_or_default());
         }
     }
 }

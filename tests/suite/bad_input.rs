@@ -153,3 +153,10 @@ fn a_leading_type_needs_its_comma() {
     let run = decode(Dialect::Anthropic, "data: {\"type\":\"message_stop\"{\"a\":1}\n\n");
     assert_eq!(run.error_kind(), Some(ErrorKind::Malformed));
 }
+
+#[test]
+fn members_that_once_spanned_two_data_lines_still_need_both() {
+    let event = |field| format!("data: {{\"id\":\"x\",\n{field}\"model\":\"m\",\"choices\":[{{\"delta\":{{}}}}]}}\n\n");
+    let run = decode(Dialect::Chat, event("data: ") + &event("") + "data: [DONE]\n\n");
+    assert_eq!(run.error_kind(), Some(ErrorKind::Malformed));
+}

@@ -121,3 +121,12 @@ fn gemini_merges_only_adjacent_unsigned_parts_of_one_kind() {
     use Content::{Other, Reasoning, Text};
     assert_eq!(contents(&run), [Text("ab"), Text("c"), Text("d"), Reasoning("e"), Text("f"), Other, Text("g")]);
 }
+
+#[test]
+fn a_start_at_the_index_of_an_open_block_begins_another() {
+    let text =
+        |text| json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": text}});
+    assert_eq!(contents(&anthropic(&[text("a"), text("b")], "end_turn")), [Content::Text("a"), Content::Text("b")]);
+    let calls = anthropic(&[start(0, "a"), input(0, X), start(0, "b"), input(0, Y), stop(0)], "tool_use");
+    assert_eq!(calls.calls(), [("a", "f", Ok(X)), ("b", "f", Ok(Y))]);
+}

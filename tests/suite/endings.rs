@@ -192,3 +192,11 @@ fn a_reason_may_be_spelled_with_escapes() {
     let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish("stop")]).replace("stop", r"st\u006fp") + DONE);
     assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Ok("{}")]));
 }
+
+#[test]
+fn a_reply_that_more_payloads_follow_is_a_stream_and_needs_an_end() {
+    let reply = r#"{"choices":[{"message":{"content":"a"}}]}"#;
+    assert_eq!(decode(Dialect::Chat, reply).error_kind(), None);
+    let longer = format!("{reply}\n{}\n", chat::text("b"));
+    assert_eq!(decode(Dialect::Chat, longer).error_kind(), Some(ErrorKind::Truncated));
+}

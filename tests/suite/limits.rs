@@ -211,3 +211,33 @@ fn indexes_ids_and_finish_words_count_towards_the_turn() {
         assert_eq!(run.error_kind(), Some(ErrorKind::Limit(Limit::TurnBytes)));
     }
 }
+
+#[test]
+fn the_pieces_of_one_payload_are_counted_alike_on_both_paths() {
+    let event = |members: &str| format!(r#"{{"id":"x","a":1,"choices":[{{"delta":{{"content":"a"}}}}]{members}}}"#);
+    let outcome = |members: String| {
+        limited(Dialect::Chat, sse([event(""), event(&members)]) + chat::DONE, Limit::Parts, 4).error_kind()
+    };
+    let refused = Some(ErrorKind::Limit(Limit::Parts));
+    // With the text, these make 4,096 pieces, and one more.
+    assert_eq!([4095, 4096].map(|count| outcome(r#","images":1"#.repeat(count))), [None, refused]);
+    // A value that is looked at counts for a quarter, after the first KiB.
+    let padding = format!(r#","b":"{}""#, "x".repeat(1024));
+    assert_eq!(
+        [16_384, 16_385].map(|count| outcome(padding.clone() + &r#","model":"m""#.repeat(count))),
+        [None, refused]
+    );
+}
+
+#[test]
+fn an_extra_costs_its_length_and_a_fixed_amount() {
+    let logprobs = |len| json!({"choices": [{"delta": {}, "logprobs": "x".repeat(len)}]});
+    let overhead = 2 + size_of::<(u8, Option<u32>, usize)>();
+    assert_needs(Dialect::Chat, chat::stream([logprobs(100)]), Limit::TurnBytes, 100 + overhead);
+}
+
+#[test]
+fn each_index_and_id_is_counted_once() {
+    let calls = (0..200).map(|index| chat::entry(index, &format!("c{index}"), "f", "{}"));
+    assert_eq!(limited(Dialect::Chat, chat::stream(calls), Limit::TurnBytes, 200 * 128).error_kind(), None);
+}

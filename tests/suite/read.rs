@@ -6,9 +6,12 @@ use std::{
     io::{self, Read},
 };
 
-use toolstream::{Dialect, Failure, Update};
+use toolstream::{Decoder, Dialect, Failure, Update};
 
-use crate::support::case::Case;
+use crate::support::{
+    case::Case,
+    wire::{chat, sse},
+};
 
 /// Gives each result in turn, and must not be read after the last.
 struct Scripted<'a>(VecDeque<io::Result<&'a [u8]>>);
@@ -31,6 +34,14 @@ fn it_yields_what_feed_does_and_retries_an_interrupted_read() {
         });
         assert_eq!(comparable.collect::<Vec<_>>(), case.whole().into_updates(), "{}", case.name);
     }
+}
+
+#[test]
+fn it_goes_on_from_what_was_fed_before() {
+    let mut decoder = Decoder::new(Dialect::Chat);
+    assert_eq!(decoder.feed(sse([chat::text("a")]).as_bytes()).count(), 2);
+    let updates: Vec<_> = decoder.read(chat::DONE.as_bytes()).collect();
+    assert!(matches!(&updates[..], [Ok(Update::Turn(turn))] if turn.text() == "a"));
 }
 
 #[test]

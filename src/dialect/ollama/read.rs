@@ -41,15 +41,16 @@ fn metric<'a, 's>(r: &mut Reader<'a, 's>, read: impl FnOnce(&mut Reader<'a, 's>)
 }
 
 fn message(r: &mut Reader) {
-    let mark = r.mark();
+    let (mark, mut thinking) = (r.mark(), None);
     members!(r, {
         "content" => r.append(Lane::Text, Index::Fixed(0)),
-        "thinking" => if let Some(text) = r.text() {
-            r.insert(mark, Delta::Append { lane: Lane::Reasoning, index: Index::Fixed(0), text });
-        },
+        "thinking" => thinking = r.text().or(thinking),
         "tool_calls" => r.each(|r, _| tool_call(r)),
         "images" => r.extra(ExtraKind::Images),
-    })
+    });
+    if let Some(text) = thinking {
+        r.insert(mark, Delta::Append { lane: Lane::Reasoning, index: Index::Fixed(0), text });
+    }
 }
 
 fn tool_call(r: &mut Reader) {
