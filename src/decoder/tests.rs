@@ -102,7 +102,7 @@ fn no_template_is_made_of_an_event_that_is_huge_or_seldom_repeats() {
     for payload in [huge, finish, head, reply, chat(0, "{}", "", "")] {
         let mut decoder = Decoder::new(Dialect::Chat);
         for _ in 0..3 {
-            assert!(decoder.feed_payload(payload.as_bytes()).all(|event| event.is_ok()));
+            assert!(decoder.feed(format!("data: {payload}\n\n").as_bytes()).all(|event| event.is_ok()));
             assert!(!decoder.pipeline.templates.has_any(None), "{payload:.120}");
         }
     }

@@ -7,6 +7,7 @@ use crate::support::{
     wire::{
         aws_frame,
         chat::{self, DONE},
+        sse,
     },
 };
 
@@ -76,6 +77,7 @@ const SHAPES: &[(Dialect, &str, [&str; 2])] = &[
         r#"{"choices":[{"delta":{"tool_calls":[{"id":@,"function":{"name":"f","arguments":@}}]}}]}"#,
         STRINGS,
     ),
+    (Dialect::Chat, r#"{"choices":[{"delta":{"content":"a","reasoning_opaque":@}}]}"#, STRINGS),
     (Dialect::Responses, r#"{"type":"response.output_text.delta","item_id":@,"delta":"a"}"#, STRINGS),
     (Dialect::Responses, r#"{"type":@,"output_index":0,"delta":"a"}"#, [r#""response.output_text.delta""#; 2]),
     (Dialect::Anthropic, r#"{"type":"content_block_delta","delta":{"type":"text_delta","text":"a"}@}"#, [" ", "   "]),
@@ -142,6 +144,21 @@ fn a_run_of_fragments_ends_when_its_index_changes() {
     let ends = (0..2).map(|index| chat::fragment(index, r#""}"#));
     let run = decode(Dialect::Chat, chat::stream(heads.chain(fragments).chain(ends)));
     assert_eq!(run.verdicts(), [Ok(r#"{"a":"0000000"}"#), Ok(r#"{"a":"11111111"}"#)]);
+}
+
+#[test]
+fn a_hole_takes_only_the_kind_of_value_that_was_peeked_at() {
+    let event = |call: &str| format!(r#"{{"candidates":[{{"content":{{"parts":[{{"functionCall":{call}}}]}}}}]}}"#);
+    let set = |key: &str, value: &str| {
+        let entry = format!(r#"{{"jsonPath":"$.{key}","stringValue":{value},"willContinue":true}}"#);
+        event(&format!(r#"{{"partialArgs":[{entry}],"willContinue":true}}"#))
+    };
+    let numbers = ["a", "b", "c"].map(|key| set(key, "1.5"));
+    let strings = [r#""x""#, r#""y""#].map(|value| set("d", value));
+    let events = [event(r#"{"name":"f","willContinue":true}"#)].into_iter().chain(numbers).chain(strings);
+    let run = decode(Dialect::Gemini, sse(events));
+    let call = run.turn().tool_calls().next().unwrap().unwrap_err();
+    assert_eq!(call.raw_arguments(), r#"{"a":1.5,"b":1.5,"c":1.5,"d":"xy"#);
 }
 
 #[test]
