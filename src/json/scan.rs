@@ -236,11 +236,17 @@ pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
 
 /// Whether two runs of the same length agree, but perhaps for their last 16 bytes.
 #[inline(always)]
-pub(crate) fn runs_agree(a: &[u8], b: &[u8]) -> bool {
+pub(crate) fn runs_agree(mut a: &[u8], mut b: &[u8]) -> bool {
     // Until this length, the call that `==` makes costs more than its wider vectors save.
     if a.len() > 6 * BLOCK {
         return a == b;
     }
-    let block = |bytes: &[u8]| u8x16::new(bytes.try_into().unwrap_or_default());
-    a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).all(|(a, b)| block(a).cmp_eq(block(b)).all())
+    // Iterator adapters are not always inlined here.
+    while let (Some((ours, later_a)), Some((theirs, later_b))) = (a.split_first_chunk(), b.split_first_chunk()) {
+        if !agree(ours, theirs, u16::MAX) {
+            return false;
+        }
+        (a, b) = (later_a, later_b);
+    }
+    true
 }
