@@ -49,3 +49,12 @@ pub(crate) fn reset<T>(used: &mut Vec<T>) {
         *used = Vec::new();
     }
 }
+
+/// Empties `used`, and gives it room for `len` items. A new vector is cheaper than one that grows.
+#[inline(always)]
+pub(crate) fn renew<T>(used: &mut Vec<T>, len: usize) {
+    used.clear();
+    if used.capacity() < len {
+        *used = Vec::with_capacity(len);
+    }
+}

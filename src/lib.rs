@@ -44,6 +44,7 @@ pub mod sse;
 
 mod frame;
 
+mod hint;
 mod limits;
 mod turn;
 

@@ -99,7 +99,7 @@ impl Assembler {
         }
     }
 
-    /// The part that the last `Append` went to, if it needed no care.
+    /// The part that the last `Append` went to, if the next fragment for it needs no care.
     #[inline(always)]
     pub(crate) fn last_appended(&self) -> Option<u32> {
         self.last_appended
@@ -134,6 +134,7 @@ impl Assembler {
                 Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),
                 lane => lane != Lane::Other,
             };
+        self.last_appended = draft.is_direct.then_some(part);
         Ok(())
     }
 

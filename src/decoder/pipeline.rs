@@ -8,7 +8,8 @@ use crate::{
     dialect::EndMarker,
     error::Error,
     frame::{Carrier, Extent, Frame, Halt, Sink},
-    json::{self, cursor::Fault, node, text::lossy},
+    hint::mostly,
+    json::{self, cursor::Fault, node, scan::byte_at, text::lossy},
     limits::Limit,
     sse::lines::skip_line_ends,
     template::Templates,
@@ -31,13 +32,6 @@ impl From<Failed> for Halt {
     }
 }
 
-/// The last payload matched a template, and only added a fragment to `part`.
-#[derive(Clone, Copy)]
-pub(super) struct Streak {
-    part: u32,
-    is_framed: bool,
-}
-
 pub(super) struct Pipeline {
     pub(super) state: State,
     pub(super) assembler: Assembler,
@@ -52,7 +46,8 @@ pub(super) struct Pipeline {
     /// What to say if nothing is ever recognised.
     unrecognised: Option<Box<Error>>,
     pub(super) templates: Templates,
-    pub(super) streak: Option<Streak>,
+    /// The part that the last payload only added a fragment to, if that payload fits the last template.
+    pub(super) streak: Option<u32>,
     #[cfg(test)]
     pub(super) full_reads: usize,
 }
@@ -66,7 +61,9 @@ impl Sink for Pipeline {
     #[inline(always)]
     fn shortcut<'a>(&mut self, mut input: &'a [u8]) -> Result<&'a [u8], Halt> {
         while let Some(len) = self.take_match(input, None)? {
-            // The template lacks some if a chunk cut the event that it was made from.
+            if &input[len..] == b"\n\n" {
+                return Ok(&[]);
+            }
             input = skip_line_ends(&input[len..]);
             if input.is_empty() {
                 break;
@@ -91,12 +88,15 @@ impl Sink for Pipeline {
     }
 }
 
-/// Whether a match of `len` bytes is all of its frame, or an event that is surely within the limit.
+/// Whether a match that ends at `end` is all of its frame, or all of a line that is surely within the limit.
 #[inline(always)]
-fn can_take(len: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
-    frame.map_or(len <= max_payload, |frame| {
-        len == frame.data.len() || frame.extent == Extent::Open || frame.data[len..].iter().copied().all(json::is_space)
-    })
+fn can_take(input: &[u8], end: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
+    match frame {
+        None => mostly(end <= max_payload) && mostly(matches!(byte_at(input, end), b'\n' | b'\r')),
+        Some(frame) => {
+            end == input.len() || frame.extent == Extent::Open || input[end..].iter().copied().all(json::is_space)
+        }
+    }
 }
 
 impl Pipeline {
@@ -124,11 +124,10 @@ impl Pipeline {
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         // The hot path: one more fragment for the part that got the last one.
-        let streak = self.streak.filter(|streak| streak.is_framed == frame.is_none());
-        if let Some(Streak { part, .. }) = streak {
+        if let Some(part) = self.streak {
             let found = self.templates.match_fragment(input, frame);
             if let Some((len, content)) =
-                found.filter(|&(len, _)| can_take(len, frame, self.assembler.limits.payload_bytes))
+                found.filter(|&(len, _)| can_take(input, len, frame, self.assembler.limits.payload_bytes))
             {
                 return match self.assembler.append_again(part, input, content) {
                     Ok(()) => Ok(Some(len)),
@@ -136,34 +135,37 @@ impl Pipeline {
                 };
             }
         }
-        if self.templates.has_any(frame) { self.take_any_match(input, frame, streak.is_some()) } else { Ok(None) }
+        if self.templates.has_any() { self.take_any_match(input, frame) } else { Ok(None) }
     }
 
     #[inline(never)]
-    fn take_any_match(
-        &mut self,
-        input: &[u8],
-        frame: Option<&Frame<'_>>,
-        has_missed: bool,
-    ) -> Result<Option<usize>, Failed> {
-        self.streak = None;
+    fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         let max_payload = self.assembler.limits.payload_bytes;
-        let found = self.templates.find(input, frame, has_missed);
-        let Some(found) = found.filter(|found| can_take(found.bytes.len(), frame, max_payload)) else {
+        // A miss may leave another template last, or another index in its slots.
+        let found = self.templates.find(input, frame, self.streak.take().is_some());
+        let Some(found) = found.filter(|found| can_take(input, found.range.end, frame, max_payload)) else {
             return Ok(None);
         };
         if self.reports_payloads {
-            self.assembler.record_payload(&found.payload().bytes[..found.payload_len()]);
+            self.assembler.record_payload(&input[found.range.clone()]);
         }
-        let previous = self.assembler.last_appended();
-        if let Err(refusal) = self.assembler.apply(found.deltas(), &found.payload()) {
+        let (len, previous) = (found.range.end, self.assembler.last_appended());
+        if let Err(refusal) = self.assembler.apply(found.deltas, &found.payload) {
             return Err(self.refuse(refusal));
         }
         // Where calls are interleaved, trying for a streak would only cost time.
-        let is_steady = |&part: &u32| !found.has_index_hole() || previous == Some(part);
-        let part = self.assembler.last_appended().filter(|_| found.is_lone_fragment() && !self.reports_payloads);
-        self.streak = part.filter(is_steady).map(|part| Streak { part, is_framed: frame.is_none() });
-        Ok(Some(found.bytes.len()))
+        if !self.templates.may_change_part() || previous == self.assembler.last_appended() {
+            self.start_streak();
+        }
+        Ok(Some(len))
+    }
+
+    /// After a payload that fits the last template.
+    #[inline(always)]
+    fn start_streak(&mut self) {
+        if self.templates.is_at_lone_fragment() && !self.reports_payloads {
+            self.streak = self.assembler.last_appended();
+        }
     }
 
     #[inline(never)]
@@ -173,13 +175,15 @@ impl Pipeline {
             self.full_reads += 1;
         }
         self.streak = None;
-        self.assembler.expect_chunks_of(frame.envelope.map_or(0, |(chunk, _)| chunk.len()));
-        let script = &mut Script::new(&self.assembler.limits, self.templates.is_learning());
+        self.assembler.expect_chunks_of(frame.data.len());
         let preamble = self.templates.preamble_in(frame.data);
-        let len = match Reader::run(frame, script, preamble, self.assembler.dialect.wire().read) {
+        let mut reader =
+            Reader::new(frame, Script::new(&self.assembler.limits, self.templates.is_learning()), preamble);
+        let len = match reader.run(self.assembler.dialect.wire().read, frame.extent) {
             Ok(len) => len,
             fault => return Ok(fault),
         };
+        let script = &mut reader.script;
         self.is_recognised |= script.is_recognised;
         if !self.is_recognised {
             self.check_dialect(frame, len, script)?;
@@ -197,8 +201,8 @@ impl Pipeline {
         self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
         if script.ending != Ending::None || frame.name == b"error" {
             self.follow_ending(script.ending, frame.name, &payload)?;
-        } else if self.uses_templates && self.is_recognised {
-            self.templates.learn(frame, len, script);
+        } else if self.uses_templates && self.is_recognised && self.templates.learn(frame, len, script) {
+            self.start_streak();
         }
         Ok(Ok(len))
     }
@@ -209,9 +213,9 @@ impl Pipeline {
         let (dialect, body) = (self.assembler.dialect, &frame.data[..len]);
         let is_error = matches!(script.ending, Ending::Error(_));
         let read_as = |other: Dialect| {
-            let mut script = Script::new(&self.assembler.limits, false);
-            let is_sound = Reader::run(frame, &mut script, 0, other.wire().read).is_ok();
-            (is_sound && script.is_recognised).then_some((other, script))
+            let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, false), 0);
+            let is_sound = reader.run(other.wire().read, frame.extent).is_ok();
+            (is_sound && reader.script.is_recognised).then_some((other, reader.script))
         };
         match Dialect::ALL.iter().copied().filter(|&other| other != dialect).find_map(read_as) {
             Some((other, its_script)) if self.is_detecting => {

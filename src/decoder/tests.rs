@@ -87,7 +87,7 @@ fn templates_rest_while_nothing_repeats_and_then_return() {
     let mut decoder = Decoder::new(Dialect::Chat);
     let with_templates = changing.iter().filter(|event| {
         decoder.feed(event.as_bytes());
-        decoder.pipeline.templates.has_any(None)
+        decoder.pipeline.templates.has_any()
     });
     assert!(with_templates.count() < EVENTS / 10);
     assert!(full_reads(Dialect::Chat, changing.iter().chain(&steady)) < EVENTS + 70);
@@ -103,7 +103,7 @@ fn no_template_is_made_of_an_event_that_is_huge_or_seldom_repeats() {
         let mut decoder = Decoder::new(Dialect::Chat);
         for _ in 0..3 {
             assert!(decoder.feed(format!("data: {payload}\n\n").as_bytes()).all(|event| event.is_ok()));
-            assert!(!decoder.pipeline.templates.has_any(None), "{payload:.120}");
+            assert!(!decoder.pipeline.templates.has_any(), "{payload:.120}");
         }
     }
 }

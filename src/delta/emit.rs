@@ -6,13 +6,10 @@ use crate::{
     turn::{Count, ExtraKind, FinishReason, Lane},
 };
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     #[inline(always)]
     pub(crate) fn push(&mut self, delta: Delta) {
-        if self.script.deltas.spilled() {
-            self.script.limit_deltas();
-        }
-        self.script.deltas.push(delta);
+        self.script.add_delta(delta);
     }
 
     /// Pushes the delta that `make` makes of `slot`, if there is one.

@@ -7,7 +7,7 @@
 //!
 //! Nothing here returns an error. The cursor keeps the first fault, and the script of a faulty payload is dropped.
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::borrow::Cow;
 
 use super::{Ending, Script};
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
         cursor::{Cursor, Fault},
         scan::{byte_at, chunk_at, find_special},
         skip::Spaces,
+        string,
         text::unescape,
     },
 };
@@ -31,9 +32,9 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-pub(crate) struct Reader<'a, 's> {
+pub(crate) struct Reader<'a> {
     pub(super) cursor: Cursor<'a>,
-    pub(super) script: &'s mut Script,
+    pub(crate) script: Script,
     /// Where the current member starts. Ask before reading its value.
     pub(crate) member_start: usize,
     /// Whether the cursor is inside the object that is to be read next, since its first members are known.
@@ -42,35 +43,28 @@ pub(crate) struct Reader<'a, 's> {
     pub(crate) carrier: Carrier,
 }
 
-impl<'a, 's> Reader<'a, 's> {
-    /// Reads `frame` into a new `script` with a dialect's `read`, and returns the payload's length.
-    /// It skips `preamble` bytes, which end in a comma.
+impl<'a> Reader<'a> {
+    /// A reader of `frame` that skips `preamble` bytes, which end in a comma.
     #[inline(always)]
-    pub(crate) fn run(
-        frame: &Frame<'a>,
-        script: &'s mut Script,
-        preamble: usize,
-        read: fn(&mut Reader<'_, '_>),
-    ) -> Result<usize, Fault> {
+    pub(crate) fn new(frame: &Frame<'a>, script: Script, preamble: usize) -> Self {
         let mut cursor = Cursor::new(frame.data);
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
-        let mut reader = Self {
-            cursor,
-            script,
-            member_start: 0,
-            is_resuming: preamble > 0,
-            event_name: frame.name,
-            carrier: frame.carrier,
-        };
-        read(&mut reader);
-        let len = reader.cursor.at;
-        match frame.extent {
-            Extent::Line if !matches!(reader.cursor.byte(), b'\n' | b'\r') => reader.cursor.fail(),
-            Extent::Exact if len < frame.data.len() => reader.cursor.expect_end(),
+        let (event_name, carrier) = (frame.name, frame.carrier);
+        Self { cursor, script, member_start: 0, is_resuming: preamble > 0, event_name, carrier }
+    }
+
+    /// Fills the script with a dialect's `read`, and returns the payload's length.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, read: fn(&mut Reader<'_>), extent: Extent) -> Result<usize, Fault> {
+        read(self);
+        let len = self.cursor.at;
+        match extent {
+            Extent::Line if !matches!(self.cursor.byte(), b'\n' | b'\r') => self.cursor.fail(),
+            Extent::Exact if len < self.cursor.bytes.len() => self.cursor.expect_end(),
             _ => {}
         }
-        reader.cursor.result().map(|_| len)
+        self.cursor.result().map(|_| len)
     }
 
     /// Says that the members before the current one, at the top of the payload, only tell which response this is.
@@ -148,6 +142,11 @@ impl<'a, 's> Reader<'a, 's> {
     /// Passes over a value that something was decided on, and returns where it starts.
     #[inline(never)]
     pub(super) fn pass_from(&mut self) -> usize {
+        self.cursor.skip_simple().unwrap_or_else(|| self.pass_any_value())
+    }
+
+    #[inline(never)]
+    fn pass_any_value(&mut self) -> usize {
         self.cursor.skip()
     }
 
@@ -178,19 +177,18 @@ fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
 /// The content of a string, from `at`, if it has no escapes.
 #[inline(always)]
 fn plain_word(bytes: &[u8], at: usize) -> Option<&[u8]> {
-    let stop = find_special(bytes, at);
-    bytes.get(at..stop).filter(|_| byte_at(bytes, stop) == b'"')
+    bytes.get(at..string::find_near_end(bytes, at).ok()?)
 }
 
 #[inline(always)]
 fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
     #[cold]
-    fn read_unusual_word(cursor: &mut Cursor<'_>) -> Vec<u8> {
+    fn read_unusual_word(cursor: &mut Cursor<'_>) -> Cow<'static, [u8]> {
         if cursor.peek() == b'"' {
-            return unescape(&cursor.bytes[cursor.string()]).into_owned().into_bytes();
+            return unescape(&cursor.bytes[cursor.string()]).into_owned().into_bytes().into();
         }
         cursor.skip();
-        Vec::new()
+        Cow::default()
     }
     if cursor.peek() == b'"' {
         if let Some(word) = plain_word(cursor.bytes, cursor.at + 1) {
@@ -198,5 +196,5 @@ fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
             return word.into();
         }
     }
-    read_unusual_word(cursor).into()
+    read_unusual_word(cursor)
 }

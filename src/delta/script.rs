@@ -1,8 +1,8 @@
 //! All that one read of a payload gives.
 
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 
-use super::{Delta, Ending, Identity, MAX_TEMPLATE_BYTES, Slot};
+use super::{Delta, Ending, Identity, MAX_TEMPLATE_BYTES, Slot, SlotId};
 use crate::limits::Limits;
 
 /// It lives on the stack for one read, and only an unusually busy payload makes it allocate.
@@ -19,9 +19,8 @@ pub(crate) struct Script {
     pub(crate) preamble_end: usize,
     /// Whether a template may be made of it. Only then do the values that nothing reads get slots.
     pub(crate) may_repeat: bool,
-    /// No more deltas than this are kept, nor many more slots.
-    max_deltas: usize,
-    /// Whether the payload asks for more. The full list is then emptied, so the script is of no use.
+    max_parts: usize,
+    /// Whether the payload asks for too many deltas or slots. The full list is then emptied, so the script is of no use.
     pub(crate) overflowed: bool,
 }
 
@@ -36,27 +35,60 @@ impl Script {
             ending: Ending::None,
             preamble_end: 0,
             may_repeat,
-            // Far more than any payload needs, yet it bounds the memory that one can ask for.
-            max_deltas: limits.parts.clamp(256, 1 << 24) * 16,
+            max_parts: limits.parts,
             overflowed: false,
         }
     }
 
+    #[inline(always)]
+    pub(super) fn add_delta(&mut self, delta: Delta) {
+        if !has_room(&self.deltas) {
+            self.make_room();
+        }
+        self.deltas.push(delta);
+    }
+
+    #[inline(always)]
+    pub(super) fn add_slot(&mut self, slot: impl Fn() -> Slot) -> SlotId {
+        if !has_room(&self.slots) {
+            return self.spill_slot(slot());
+        }
+        let id = SlotId::new(self.slots.len());
+        self.slots.push(slot());
+        id
+    }
+
+    /// Far more than any payload needs, yet it bounds the memory that one can ask for.
+    fn max_deltas(&self) -> usize {
+        self.max_parts.clamp(256, 1 << 24) * 16
+    }
+
     #[cold]
-    pub(super) fn limit_deltas(&mut self) {
-        if self.deltas.len() >= self.max_deltas {
+    #[inline(never)]
+    fn make_room(&mut self) {
+        if self.deltas.len() >= self.max_deltas() {
             self.deltas.clear();
             self.overflowed = true;
         }
     }
 
     #[cold]
-    pub(super) fn limit_slots(&mut self) {
+    #[inline(never)]
+    fn spill_slot(&mut self, slot: Slot) -> SlotId {
         // How many slots the first bytes get depends on the fast path, so those don't count.
         let early = || self.slots.partition_point(|slot| slot.range().end < MAX_TEMPLATE_BYTES);
-        if self.slots.len() >= 4 * self.max_deltas && self.slots.len() - early() >= 4 * self.max_deltas {
+        let most = 4 * self.max_deltas();
+        if self.slots.len() >= most && self.slots.len() - early() >= most {
             self.slots.clear();
             self.overflowed = true;
         }
+        self.slots.push(slot);
+        SlotId::new(self.slots.len() - 1)
     }
+}
+
+/// Whether a push would stay on the stack.
+#[inline(always)]
+fn has_room<A: Array>(list: &SmallVec<A>) -> bool {
+    !list.spilled() && list.len() < A::size()
 }

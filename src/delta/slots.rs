@@ -1,19 +1,15 @@
 //! The reader's methods that hide a value behind a slot.
 
-use core::ops::Range;
+use core::{mem, ops::Range};
 
 use super::{MAX_TEMPLATE_BYTES, Reader, Shape, Slot, SlotId};
-use crate::json::number;
+use crate::json::{number, string};
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     #[inline(always)]
     fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_needed: bool) -> SlotId {
         let (start, end, depth) = (range.start as u32, range.end as u32, self.cursor.depth);
-        if self.script.slots.spilled() {
-            self.script.limit_slots();
-        }
-        self.script.slots.push(Slot { start, end, value, shape, depth, is_needed });
-        SlotId::new(self.script.slots.len() - 1)
+        self.script.add_slot(|| Slot { start, end, value, shape, depth, is_needed })
     }
 
     /// The value that was just read, from its `value_start`.
@@ -36,7 +32,20 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     pub(super) fn ignore_value(&mut self) {
+        match self.cursor.skip_simple() {
+            Some(start) => self.ignore_since(start),
+            None => self.ignore_any_value(),
+        }
+    }
+
+    #[inline(never)]
+    fn ignore_any_value(&mut self) {
         let start = self.cursor.skip();
+        self.ignore_since(start);
+    }
+
+    #[inline(always)]
+    fn ignore_since(&mut self, start: usize) {
         if self.script.may_repeat && self.cursor.at < MAX_TEMPLATE_BYTES {
             self.slot(start..self.cursor.at, Shape::Any, 0, false);
         }
@@ -50,13 +59,34 @@ impl Reader<'_, '_> {
 
     #[inline(never)]
     fn any_text(&mut self) -> Option<SlotId> {
-        let first = self.cursor.peek();
-        if first == b'"' {
-            let content = self.cursor.string();
-            return (!content.is_empty()).then(|| self.slot(content, Shape::String, 0, true));
+        if self.cursor.peek() != b'"' {
+            return self.digits();
         }
+        match string::find_near_end(self.cursor.bytes, self.cursor.at + 1) {
+            Ok(end) => self.text_until(end),
+            Err(stop) => self.long_text(stop),
+        }
+    }
+
+    #[inline(never)]
+    fn long_text(&mut self, stop: usize) -> Option<SlotId> {
+        let Some(end) = string::find_far_end(self.cursor.bytes, stop) else {
+            self.cursor.fail();
+            return None;
+        };
+        self.text_until(end)
+    }
+
+    #[inline(always)]
+    fn text_until(&mut self, quote: usize) -> Option<SlotId> {
+        let start = mem::replace(&mut self.cursor.at, quote + 1) + 1;
+        (start < quote).then(|| self.slot(start..quote, Shape::String, 0, true))
+    }
+
+    #[inline(never)]
+    fn digits(&mut self) -> Option<SlotId> {
         let start = self.pass_from();
-        matches!(first, b'-' | b'0'..=b'9').then(|| self.value_since(start))
+        matches!(self.bytes_since(start), [b'-' | b'0'..=b'9', ..]).then(|| self.value_since(start))
     }
 
     /// Most optional members are null.

@@ -6,7 +6,7 @@ use super::Reader;
 use crate::json::{
     MAX_DEPTH,
     cursor::Cursor,
-    scan::{chunk_at, find_special},
+    scan::{chunk_at, find_near_special},
     text::unescape,
 };
 
@@ -50,7 +50,7 @@ impl<'k> Key<'k> {
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
     #[inline(always)]
-    pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_, '_>) -> bool {
+    pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
         let is_it = self.head == head_of(spelled.as_bytes()) && self.text.starts_with(spelled.as_bytes());
         if is_it {
             reader.cursor.at = self.start + spelled.len();
@@ -64,7 +64,7 @@ fn head_of(text: &[u8]) -> u32 {
     text.first_chunk().map_or(0, |&head| u32::from_le_bytes(head))
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Reader<'a> {
     /// Calls `member` at each key. It reads the member, or returns `None` to be called again with the key spelled
     /// plainly. Use it through `members!`.
     #[inline(always)]
@@ -129,7 +129,7 @@ impl<'a> Reader<'a, '_> {
         let Cursor { bytes, at, .. } = self.cursor;
         // A key has been taken already if it was respelled, or is known but its guard said no.
         if at == self.member_start && at < bytes.len() {
-            let stop = find_special(bytes, at + 1);
+            let stop = find_near_special(bytes, at + 1);
             self.cursor.at = (bytes[at] == b'"' && chunk_at(bytes, stop)? == b"\":").then_some(stop + 2)?;
         }
         Some(())

@@ -32,7 +32,7 @@ pub(crate) enum EndMarker {
 
 pub(crate) struct Wire {
     /// Reads one payload, which is an object.
-    pub(crate) read: fn(&mut Reader<'_, '_>),
+    pub(crate) read: fn(&mut Reader<'_>),
     pub(crate) end_marker: EndMarker,
     /// The assistant's turn, as messages or items of the next request.
     pub(crate) replay: fn(&Choice) -> Vec<Node<'_>>,

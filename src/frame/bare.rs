@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Carrier, Extent, Frame, Halt, Input, Sink};
+use super::{Carrier, Envelope, Extent, Frame, Halt, Input, Sink};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, is_space, tokenizer::Tokenizer},
@@ -70,7 +70,7 @@ impl Framer {
         if self.is_between_events() || self.place == Place::AfterArray { Ok(()) } else { Err(Halt::Cut) }
     }
 
-    fn frame<'a>(&self, data: &'a [u8], envelope: Option<(&'a [u8], usize)>) -> Frame<'a> {
+    fn frame<'a>(&self, data: &'a [u8], envelope: Option<Envelope<'a>>) -> Frame<'a> {
         let is_body = self.place == Place::BetweenValues;
         let carrier = if is_body { Carrier::Body } else { Carrier::Event };
         Frame { name: b"", data, extent: Extent::Open, carrier, envelope: envelope.filter(|_| is_body) }
@@ -78,7 +78,7 @@ impl Framer {
 
     fn start_object(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         let data = &input.rest[..input.rest.len().min(input.max_payload)];
-        match sink.payload(&self.frame(data, Some((input.rest, 0))))? {
+        match sink.payload(&self.frame(data, Some(Envelope { opening: b"", name_start: 0 })))? {
             Ok(len) => input.advance(len),
             // Even a fault may be due to what has not arrived, such as a `type` that makes deep JSON an argument.
             Err(_) => self.continue_object(input, sink)?,

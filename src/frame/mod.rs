@@ -11,7 +11,7 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use crate::{
     json::{self, cursor::Fault, is_space, text::lossy},
-    sse::{BOM, lines::skip_line_ends},
+    sse::BOM,
 };
 
 const EXCERPT_BYTES: usize = 160;
@@ -47,22 +47,20 @@ pub(crate) struct Frame<'a> {
     pub(crate) data: &'a [u8],
     pub(crate) extent: Extent,
     pub(crate) carrier: Carrier,
-    /// The rest of the chunk from where this event began, and where `data` starts in it. Given only if the same
-    /// bytes around another payload, up to its line end, would frame it in the same way.
-    pub(crate) envelope: Option<(&'a [u8], usize)>,
+    /// Given only if the same bytes before another payload, and a line end after it, would frame it in the same way.
+    pub(crate) envelope: Option<Envelope<'a>>,
+}
+
+/// What stands before an event's data, and where the frame's name starts in that.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Envelope<'a> {
+    pub(crate) opening: &'a [u8],
+    pub(crate) name_start: usize,
 }
 
 impl<'a> Frame<'a> {
     fn exact(name: &'a [u8], data: &'a [u8], carrier: Carrier) -> Self {
         Self { name, data, extent: Extent::Exact, carrier, envelope: None }
-    }
-
-    /// The event around a payload of `len` bytes, through its line ends, and where the payload starts in it.
-    pub(crate) fn event_around(&self, len: usize) -> Option<(&'a [u8], usize)> {
-        let (rest, start) = self.envelope?;
-        let after = &rest[start + len..];
-        let line_ends = after.len() - skip_line_ends(after).len();
-        (line_ends > 0).then(|| (&rest[..start + len + line_ends.min(4)], start))
     }
 }
 

@@ -5,7 +5,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::{Carrier, Extent, Frame, Halt, Input, Sink, deliver};
+use super::{Carrier, Envelope, Extent, Frame, Halt, Input, Sink, deliver};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, tokenizer::Tokenizer},
@@ -76,17 +76,18 @@ impl Framer {
     /// Anything else is left to be read line by line.
     #[inline(always)]
     fn plain_event(&mut self, input: &mut Input<'_>, cut_len: usize, sink: &mut impl Sink) -> Result<bool, Halt> {
-        let Some((name, value)) = usual_start(input.rest).filter(|(_, value)| value.len() > cut_len) else {
+        let bytes = input.rest;
+        let Some((name, start)) = usual_start(bytes).filter(|&(_, start)| start + cut_len < bytes.len()) else {
             return Ok(false);
         };
-        let start = input.rest.len() - value.len();
+        let (envelope, name, value) =
+            (Envelope { opening: &bytes[..start], name_start: name.start }, &bytes[name], &bytes[start..]);
         // Room for the line end.
         let data = &value[..value.len().min(input.max_payload + 1)];
         if data.first() != Some(&b'{') || start > MAX_NAME_LINE {
             return if name.is_empty() && data.starts_with(b"[DONE]\n") { Err(Halt::Done) } else { Ok(false) };
         }
-        let (name, envelope) = (name.trim_ascii(), Some((input.rest, start)));
-        let frame = Frame { name, data, extent: Extent::Line, carrier: Carrier::Event, envelope };
+        let frame = Frame { name, data, extent: Extent::Line, carrier: Carrier::Event, envelope: Some(envelope) };
         let Ok(len) = sink.payload(&frame)? else { return Ok(false) };
         input.advance(start + len);
         self.is_confirmed = true;

@@ -12,6 +12,7 @@ use super::{
     string,
     tokenizer::Tokenizer,
 };
+use crate::hint::mostly;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
@@ -66,16 +67,13 @@ impl<'a> Cursor<'a> {
     /// Moves past whitespace and returns the next byte.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        match self.byte() {
-            ..=b' ' => self.peek_past_spaces(),
-            byte => byte,
+        loop {
+            let byte = self.byte();
+            if mostly(byte > b' ') || !self.spaces.contains(byte) {
+                return byte;
+            }
+            self.at += 1;
         }
-    }
-
-    #[inline(never)]
-    fn peek_past_spaces(&mut self) -> u8 {
-        self.at = self.spaces.skip(self.bytes, self.at);
-        self.byte()
     }
 
     /// Moves past `text`, if that comes next.
@@ -127,7 +125,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(never)]
     fn more_past_spaces(&mut self, closer: u8) -> bool {
-        match self.peek_past_spaces() {
+        match self.peek() {
             byte if byte == b',' || byte == closer => return self.more(closer),
             _ => self.fail(),
         }
@@ -156,6 +154,14 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         self.go_to(skip::value(self.bytes, start, self.depth, self.spaces));
         start
+    }
+
+    /// Steps over a [simple value](skip::simple_value), if one comes next, and returns where it starts.
+    #[inline(always)]
+    pub(crate) fn skip_simple(&mut self) -> Option<usize> {
+        self.peek();
+        let end = skip::simple_value(self.bytes, self.at)?;
+        Some(core::mem::replace(&mut self.at, end))
     }
 
     /// As `skip`, however deep the value is, unless it must end with its line.

@@ -7,19 +7,30 @@ use core::num::NonZeroU32;
 
 use wide::u8x16;
 
+use crate::hint::{mostly, rare};
+
 pub(crate) const BLOCK: usize = 16;
+pub(crate) const PAIR: usize = 2 * BLOCK;
 pub(super) const WIDE_BLOCK: usize = 64;
 
 /// The `N` bytes from `at`, if there are that many.
 #[inline(always)]
 pub(crate) fn chunk_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
-    bytes.get(at..)?.first_chunk()
+    // No slice is longer, and the sum then needs no check of its own.
+    let at = at & isize::MAX as usize;
+    if mostly(at + N <= bytes.len()) { bytes[at..at + N].first_chunk() } else { None }
+}
+
+/// The `N` bytes before `end`, if there are that many.
+#[inline(always)]
+pub(crate) fn chunk_before<const N: usize>(bytes: &[u8], end: usize) -> Option<&[u8; N]> {
+    if mostly(end <= bytes.len()) && mostly(end >= N) { bytes[..end].last_chunk() } else { None }
 }
 
 /// The byte at `at`. The end reads as zero, which no rule accepts.
 #[inline(always)]
 pub(crate) fn byte_at(bytes: &[u8], at: usize) -> u8 {
-    bytes.get(at).copied().unwrap_or(0)
+    if mostly(at < bytes.len()) { bytes[at] } else { 0 }
 }
 
 /// The 16 bytes from a place, or as many as there are. Near the end it loads the last 16 and shifts its answers,
@@ -89,9 +100,13 @@ fn specials(block: u8x16) -> u8x16 {
 }
 
 #[inline(always)]
+fn block_in(blocks: &[u8], at: usize) -> u8x16 {
+    u8x16::new(chunk_at(blocks, at).copied().unwrap_or_default())
+}
+
+#[inline(always)]
 fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
-    let quarter = |n| u8x16::new(chunk_at(block, n * BLOCK).copied().unwrap_or_default());
-    [quarter(0), quarter(1), quarter(2), quarter(3)]
+    [block_in(block, 0), block_in(block, BLOCK), block_in(block, 2 * BLOCK), block_in(block, 3 * BLOCK)]
 }
 
 /// One bit for each lane that `test` sets.
@@ -142,7 +157,7 @@ pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
 }
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
     let is_plain = |block| {
         let [a, b, c, d] = quarters(block);
@@ -156,23 +171,40 @@ pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// The first special, or the end.
+/// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.
 #[inline(always)]
-pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
-    let far = at + 4 * BLOCK;
+pub(crate) fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
+    let far = at + WIDE_BLOCK;
     while let Some(&block) = chunk_at(bytes, at) {
         if let Some(found) = NonZeroU32::new(specials(block.into()).move_mask() as u32) {
             return at + found.trailing_zeros() as usize;
         }
+        rare();
         at += BLOCK;
         if at == far {
-            at = skip_plain_blocks(bytes, at);
+            return at;
         }
     }
-    if let Some(window) = Window::new(bytes, at) {
-        return at + window.count_until(specials);
-    }
-    while !matches!(byte_at(bytes, at), ..b' ' | b'"' | b'\\') {
+    Window::new(bytes, at).map_or(at, |window| at + window.count_until(specials))
+}
+
+/// The first special, or the end.
+#[inline(always)]
+pub(crate) fn find_special(bytes: &[u8], at: usize) -> usize {
+    let stop = find_near_special(bytes, at);
+    if is_special(byte_at(bytes, stop)) { stop } else { find_far_special(bytes, stop) }
+}
+
+#[inline(always)]
+fn is_special(byte: u8) -> bool {
+    matches!(byte, ..b' ' | b'"' | b'\\')
+}
+
+#[inline(never)]
+fn find_far_special(bytes: &[u8], at: usize) -> usize {
+    let mut at = find_near_special(bytes, skip_plain_blocks(bytes, at));
+    // Only an input that is shorter than a block is left to search.
+    while !is_special(byte_at(bytes, at)) {
         at += 1;
     }
     at
@@ -180,7 +212,7 @@ pub(crate) fn find_special(bytes: &[u8], mut at: usize) -> usize {
 
 /// The first special within a block, or else the end of that. `None` if all of `bytes` is shorter.
 #[inline(always)]
-pub(super) fn find_near_special(bytes: &[u8], at: usize) -> Option<usize> {
+pub(super) fn find_special_in_block(bytes: &[u8], at: usize) -> Option<usize> {
     Some(at + Window::new(bytes, at)?.count_until(specials))
 }
 
@@ -191,12 +223,6 @@ pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
     let Stretch { stops, rare_escapes, .. } = Stretch::new(|test| window.bits(test).into());
     let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros() as usize;
     (stops >> len & 1 == 1 && byte_at(bytes, at + len) == b'"').then_some(at + len)
-}
-
-/// The place of the first special in `block`, or else its last place.
-#[inline(always)]
-pub(super) fn plain_len(block: &[u8; BLOCK]) -> usize {
-    first_set(specials(u8x16::new(*block)), BLOCK - 1)
 }
 
 /// How many bytes at the start of `block` are ASCII and stand for themselves in a string.
@@ -222,31 +248,15 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Whether two blocks agree in the places whose bits are set in `places`.
+/// Whether two pairs of blocks agree, but for the places whose bits are set in `ignored`.
 #[inline(always)]
-pub(crate) fn agree(a: &[u8; BLOCK], b: &[u8; BLOCK], places: u16) -> bool {
-    !u8x16::new(*a).cmp_eq(u8x16::new(*b)).move_mask() as u16 & places == 0
+pub(crate) fn agree(a: &[u8; PAIR], b: &[u8; PAIR], ignored: u32) -> bool {
+    let same = |at| block_in(a, at).cmp_eq(block_in(b, at)).move_mask() as u32;
+    same(0) | same(BLOCK) << BLOCK | ignored == u32::MAX
 }
 
 /// The end of the spaces at `at`, or of the first 16 of them.
 #[inline(always)]
 pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
     Some(at + Window::new(bytes, at)?.count_until(|block| equal(block, b' ') ^ u8x16::splat(0xFF)))
-}
-
-/// Whether two runs of the same length agree, but perhaps for their last 16 bytes.
-#[inline(always)]
-pub(crate) fn runs_agree(mut a: &[u8], mut b: &[u8]) -> bool {
-    // Until this length, the call that `==` makes costs more than its wider vectors save.
-    if a.len() > 6 * BLOCK {
-        return a == b;
-    }
-    // Iterator adapters are not always inlined here.
-    while let (Some((ours, later_a)), Some((theirs, later_b))) = (a.split_first_chunk(), b.split_first_chunk()) {
-        if !agree(ours, theirs, u16::MAX) {
-            return false;
-        }
-        (a, b) = (later_a, later_b);
-    }
-    true
 }

@@ -20,7 +20,7 @@ pub(crate) enum Spaces {
 
 impl Spaces {
     #[inline(always)]
-    fn contains(self, byte: u8) -> bool {
+    pub(crate) fn contains(self, byte: u8) -> bool {
         byte <= b' ' && self as u64 >> byte & 1 == 1
     }
 
@@ -51,24 +51,63 @@ fn punctuation(mark: u8, bytes: &[u8], at: usize, spaces: Spaces) -> Option<usiz
 }
 
 /// A value that is inside `depth` containers.
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
+    // What closes each open container is stacked over a zero.
+    let (mut closers, mut level, mut closer) = ([0; 128], depth, 0);
     loop {
         let first = *bytes.get(at)?;
-        return if first == b'"' {
-            Some(string::find_end(bytes, at + 1)? + 1)
-        } else if first > b'9' {
-            match first {
-                b'{' => container::<b'}'>(bytes, at + 1, depth, spaces),
-                b'[' => container::<b']'>(bytes, at + 1, depth, spaces),
-                _ => word(bytes, at),
+        at = if first == b'"' {
+            string::find_end(bytes, at + 1)? + 1
+        } else if first | 0x20 == b'{' {
+            if level >= MAX_DEPTH {
+                return None;
             }
+            at = spaces.skip(bytes, at + 1);
+            if *bytes.get(at)? != first + 2 {
+                (closers[usize::from(level)], level, closer) = (closer, level + 1, first + 2);
+                if closer == b'}' {
+                    at = key(bytes, at, spaces)?.1;
+                }
+                continue;
+            }
+            at + 1
+        } else if first > b'9' {
+            word(bytes, at)?
         } else if spaces.contains(first) {
             at += 1;
             continue;
         } else {
-            number::find_end(bytes, at)
+            number::find_end(bytes, at)?
         };
+        loop {
+            if closer == 0 {
+                return Some(at);
+            }
+            let byte = *bytes.get(at)?;
+            at += 1;
+            if byte == b',' {
+                break;
+            } else if byte == closer {
+                level -= 1;
+                closer = closers[usize::from(level % 128)];
+            } else if !spaces.contains(byte) {
+                return None;
+            }
+        }
+        if closer == b'}' {
+            at = key(bytes, at, spaces)?.1;
+        }
+    }
+}
+
+/// A value of the commonest kinds: a short string without escapes, a word, or a count. `None` says nothing of others.
+#[inline(always)]
+pub(crate) fn simple_value(bytes: &[u8], at: usize) -> Option<usize> {
+    match *bytes.get(at)? {
+        b'"' => Some(string::find_near_end(bytes, at + 1).ok()? + 1),
+        b':'.. => word(bytes, at),
+        _ => number::count(bytes, at).map(|(_, end)| end),
     }
 }
 
@@ -77,39 +116,5 @@ fn word(bytes: &[u8], at: usize) -> Option<usize> {
     match chunk_at(bytes, at)? {
         word if word == b"null" || word == b"true" => Some(at + 4),
         word => (word == b"fals" && byte_at(bytes, at + 4) == b'e').then_some(at + 5),
-    }
-}
-
-/// The rest of an array or object, from just past its opening bracket.
-#[inline(always)]
-fn container<const CLOSER: u8>(bytes: &[u8], at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
-    if depth >= MAX_DEPTH {
-        return None;
-    }
-    if *bytes.get(at)? == CLOSER { Some(at + 1) } else { children::<CLOSER>(bytes, at, depth + 1, spaces) }
-}
-
-#[inline(never)]
-fn children<const CLOSER: u8>(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
-    at = spaces.skip(bytes, at);
-    if *bytes.get(at)? == CLOSER {
-        return Some(at + 1);
-    }
-    loop {
-        if CLOSER == b'}' {
-            (_, at) = key(bytes, at, spaces)?;
-        }
-        at = value(bytes, at, depth, spaces)?;
-        loop {
-            let byte = *bytes.get(at)?;
-            at += 1;
-            if byte == b',' {
-                break;
-            } else if byte == CLOSER {
-                return Some(at);
-            } else if !spaces.contains(byte) {
-                return None;
-            }
-        }
     }
 }

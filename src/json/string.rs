@@ -3,49 +3,41 @@
 use super::{
     ErrorKind,
     scan::{
-        Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_special, find_special, find_token_end, plain_len,
+        Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_special, find_special, find_special_in_block, find_token_end,
         skip_plain_blocks,
     },
 };
+use crate::hint::mostly;
 
 /// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
-pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
-    if let Some(block) = chunk_at(bytes, at) {
-        let len = plain_len(block);
-        at += len;
-        if block[len] == b'"' {
-            return Some(at);
-        }
-    }
-    find_far_end(bytes, at)
+pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
+    find_near_end(bytes, at).map_or_else(|stop| find_far_end(bytes, stop), Some)
+}
+
+/// As `find_end`, for a string that is short and has no escapes. Of any other it says how far it got.
+#[inline(always)]
+pub(crate) fn find_near_end(bytes: &[u8], at: usize) -> Result<usize, usize> {
+    let stop = find_near_special(bytes, at);
+    if mostly(byte_at(bytes, stop) == b'"') { Ok(stop) } else { Err(stop) }
 }
 
 /// As `find_end`, for a string that is likely to be one token, escapes and all.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let stop = chunk_at(bytes, at).map(|block| at + plain_len(block)).or_else(|| find_near_special(bytes, at))?;
-    match *bytes.get(stop)? {
-        b'"' => return Some(stop),
-        b'\\' => {
-            if let end @ Some(_) = find_token_end(bytes, stop) {
-                return end;
-            }
-        }
-        _ => {}
-    }
-    find_far_end(bytes, stop)
+    find_near_end(bytes, at).map_or_else(|stop| find_token_end(bytes, stop).or_else(|| find_far_end(bytes, stop)), Some)
 }
 
 /// As `find_end`, for a short string that may well be the last thing in `bytes`.
 #[inline(always)]
 pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let stop = find_near_special(bytes, at)?;
-    if byte_at(bytes, stop) == b'"' { Some(stop) } else { find_far_end(bytes, stop) }
+    let stop = find_special_in_block(bytes, at)?;
+    if mostly(byte_at(bytes, stop) == b'"') { Some(stop) } else { find_far_end(bytes, stop) }
 }
 
+/// As `find_end`, from where `find_near_end` got.
 #[inline(always)]
-fn find_far_end(bytes: &[u8], at: usize) -> Option<usize> {
+pub(crate) fn find_far_end(bytes: &[u8], at: usize) -> Option<usize> {
     Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 

@@ -10,7 +10,7 @@ use super::{
     scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_backslashes},
     string::{SHORT_ESCAPES, read_escape},
 };
-use crate::buffer::reserve;
+use crate::{buffer::reserve, hint::mostly};
 
 /// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,10 +65,10 @@ const LONG: usize = 4 * WIDE_BLOCK;
 #[inline(always)]
 pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
     let Range { start: mut at, end } = content;
-    if end - at < LONG && !surrogates.is_waiting() {
+    if mostly(end - at < LONG) && mostly(!surrogates.is_waiting()) {
         at = unescape_ascii(bytes, at..end, out);
     }
-    if at < end {
+    if !mostly(at >= end) {
         unescape_any(bytes, at..end, out, surrogates);
     }
 }
@@ -104,8 +104,8 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
 fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usize {
     let mut at = stretch.start;
     while let Some(block) = block_at(bytes, at) {
-        if out.capacity() - out.len() <= BLOCK {
-            reserve(out, stretch.len() + 2 * BLOCK);
+        if !mostly(out.capacity() - out.len() > BLOCK) {
+            reserve(out, 2 * BLOCK);
             continue;
         }
         let len = plain_ascii_len(block);

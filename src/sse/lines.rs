@@ -1,12 +1,12 @@
 //! Splits chunks into lines that end in LF, CR or CRLF. Only an unfinished line is copied.
 
 use alloc::{borrow::Cow, vec::Vec};
-use core::mem;
+use core::{mem, ops::Range};
 
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
-    json::scan::find_special,
+    json::scan::{byte_at, chunk_at, find_near_special},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -104,18 +104,19 @@ pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
     (&line[..colon], value.strip_prefix(b" ").unwrap_or(value))
 }
 
-/// How nearly every event begins: a plain name or none, then a data line. Returns the name, and the input from the
-/// data on. Finding both at once saves most of the work of going line by line.
+/// How nearly every event begins: a plain name or none, then a data line. Returns where the name is, and where the
+/// data starts. Finding both at once saves most of the work of going line by line.
 #[inline(always)]
-pub(crate) fn usual_start<'a>(input: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let value_of =
-        |line: &'a [u8], field: &[u8]| line.strip_prefix(field).map(|rest| rest.strip_prefix(b" ").unwrap_or(rest));
-    let (name, rest) = match value_of(input, b"event:") {
-        Some(value) => {
-            let (name, rest) = value.split_at(find_special(value, 0));
-            (name, rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?)
-        }
-        None => (&[][..], input),
+pub(crate) fn usual_start(input: &[u8]) -> Option<(Range<usize>, usize)> {
+    let value_start = |colon: usize| colon + 1 + usize::from(byte_at(input, colon + 1) == b' ');
+    let (name, line) = if input.starts_with(b"event:") {
+        let start = value_start("event".len());
+        let end = find_near_special(input, start);
+        let lf = end + usize::from(byte_at(input, end) == b'\r');
+        let is_plain = byte_at(input, lf) == b'\n' && input[start] != b' ' && input[end - 1] != b' ';
+        is_plain.then_some((start..end, lf + 1))?
+    } else {
+        (0..0, 0)
     };
-    Some((name, value_of(rest, b"data:")?))
+    (chunk_at(input, line)? == b"data:").then(|| (name, value_start(line + "data".len())))
 }

@@ -120,7 +120,8 @@ impl Parser {
         {
             return None;
         }
-        let (name, value) = usual_start(input)?;
+        let (name, start) = usual_start(input)?;
+        let (name, value) = (&input[name], &input[start..]);
         let (data, rest) = value.split_at(memchr::memchr2(b'\n', b'\r', value)?);
         let len = input.len() - rest.len();
         *input = rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;

@@ -1,14 +1,26 @@
 //! Makes a template of an event that was read in full.
 
-use alloc::borrow::ToOwned;
 use core::ops::Range;
+
+use smallvec::SmallVec;
 
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
-    delta::{Delta, Identity, Script, Shape, Slot, SlotId},
+    buffer::renew,
+    delta::{Delta, Identity, Script, Shape, Slot},
     frame::Frame,
-    json::scan::{BLOCK, chunk_at, skip_digits},
+    json::scan::{PAIR, chunk_at, skip_digits},
 };
+
+/// A range of the payload, what may stand there, and its slot.
+struct Hole {
+    start: u16,
+    end: u16,
+    action: Action,
+    slot: u16,
+}
+
+type Holes = SmallVec<[Hole; 16]>;
 
 impl Template {
     pub(super) fn has_shape_of(&self, script: &Script) -> bool {
@@ -17,92 +29,71 @@ impl Template {
 
     /// The kinds of the slots that are literal here, and hold something else in `payload`.
     pub(super) fn differences(&self, payload: &[u8], slots: &[Slot]) -> u64 {
-        let old_payload = &self.bytes[self.before.into()..];
+        let old_payload = &self.bytes[self.payload_start.into()..];
         // A hole's slot may point anywhere by now, but that can only add a kind that varies already.
         let differs =
             |(old, new): &(&Slot, &Slot)| !old.is_needed && old_payload.get(old.range()) != payload.get(new.range());
         self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
     }
 
-    /// `event` is the framing around `payload`, and where the payload starts in it.
-    pub(super) fn compile(
-        &mut self,
-        frame: &Frame<'_>,
-        event: Option<(&[u8], usize)>,
-        payload: &[u8],
-        script: &Script,
-        mut varying: u64,
-    ) {
-        if event.is_none() {
-            self.carrier = frame.carrier;
-            frame.name.clone_into(&mut self.name);
-        }
-        let (event, before) = event.unwrap_or((payload, 0));
-        self.bytes.clear();
-        self.bytes.reserve_exact(event.len().next_multiple_of(32));
-        self.bytes.extend_from_slice(event);
-        (self.before, self.after) = (before as u16, (event.len() - before - payload.len()) as u16);
-        self.deltas.clear();
-        self.deltas.reserve_exact(script.deltas.len());
-        self.deltas.extend(repeated(&script.deltas));
-        self.slots.clear();
-        self.slots.reserve_exact(script.slots.len());
+    pub(super) fn compile(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script, mut varying: u64) {
+        self.copy_event(frame, payload);
+        renew(&mut self.deltas, script.deltas.len());
+        repeated(&script.deltas).for_each(|delta| self.deltas.push(*delta));
+        renew(&mut self.slots, script.slots.len());
         self.slots.extend_from_slice(&script.slots);
         let Identity { id, model, timestamp } = script.identity;
         [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
         varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
-        self.find_holes(payload, varying);
-        self.find_runs();
-        self.has_index_hole = self.steps.iter().any(|step| step.action == Action::Integer);
-        let is_only_string = |text: SlotId| {
-            self.steps
-                .iter()
-                .filter(|step| step.action == Action::String)
-                .map(|step| usize::from(step.slot))
-                .eq([text.place()])
-        };
-        self.is_lone_fragment = match self.deltas[..] {
-            [Delta::Append { text, .. }] => is_only_string(text),
-            _ => false,
-        };
+
+        let holes = &mut Holes::new();
+        self.find_holes(payload, varying, holes);
+        self.has_integer_hole = holes.iter().any(|hole| hole.action == Action::Integer);
+        let strings = holes.iter().filter(|hole| hole.action == Action::String).map(|hole| usize::from(hole.slot));
+        self.is_lone_fragment = matches!(self.deltas[..], [Delta::Append { text, .. }] if strings.eq([text.place()]));
+        self.make_steps(holes);
     }
 
-    /// Leaves a step for each hole, with the range of the payload that the hole takes.
-    fn find_holes(&mut self, payload: &[u8], varying: u64) {
-        self.steps.clear();
-        self.steps.reserve(4);
+    fn copy_event(&mut self, frame: &Frame<'_>, payload: &[u8]) {
+        let (before, name_start) =
+            frame.envelope.map_or((frame.name, 0), |envelope| (envelope.opening, envelope.name_start));
+        renew(&mut self.bytes, (before.len() + payload.len()).next_multiple_of(32));
+        self.bytes.extend_from_slice(before);
+        self.bytes.extend_from_slice(payload);
+        (self.name, self.payload_start) =
+            (name_start as u16..(name_start + frame.name.len()) as u16, before.len() as u16);
+        (self.carrier, self.has_framing) = (frame.carrier, frame.envelope.is_some());
+    }
+
+    fn find_holes(&mut self, payload: &[u8], varying: u64, holes: &mut Holes) {
         let mut cut = |range: Range<u32>, action, slot: usize| {
-            let (start, len, slot) = (range.start as u16, range.len() as u16, slot as u16);
-            self.steps.push(Step { tail: [0; BLOCK], places: 0, start, len, action, slot });
+            holes.push(Hole { start: range.start as u16, end: range.end as u16, action, slot: slot as u16 });
         };
+        let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {
             let Slot { start, end, shape, is_needed, .. } = *slot;
-            match shape {
+            let (is_string, content) = (|| payload[start as usize] == b'"', || start + 1..end - 1);
+            let (range, action) = match shape {
                 Shape::Span | Shape::Member if is_needed => {
+                    has_spans = true;
                     cut(start..start, Action::SpanStart, place);
-                    cut(end..end, Action::SpanEnd, place);
+                    (end..end, Action::SpanEnd)
                 }
-                Shape::Span | Shape::Member => {}
+                Shape::Span | Shape::Member => continue,
                 // Servers put their random padding last.
-                Shape::Any if end as usize == payload.len() - 1 && payload[start as usize] == b'"' => {
-                    cut(start + 1..end - 1, Action::AnyString, place)
-                }
-                _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => {}
-                Shape::String if !is_needed => cut(start..end, Action::UnusedString, place),
-                Shape::Filled if !is_needed && payload[start as usize] == b'"' => {
-                    cut(start + 1..end - 1, Action::UnusedString, place)
-                }
-                Shape::Any | Shape::Filled if !is_needed && skip_digits(payload, start as usize) == end as usize => {
-                    cut(start..end, Action::Digits, place)
-                }
-                Shape::String => cut(start..end, Action::String, place),
-                Shape::Integer => cut(start..end, Action::Integer, place),
-                Shape::Any if payload[start as usize] == b'"' => cut(start + 1..end - 1, Action::AnyString, place),
+                Shape::Any if end as usize == payload.len() - 1 && is_string() => (content(), Action::AnyString),
+                _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => continue,
+                Shape::String => (start..end, if is_needed { Action::String } else { Action::UnusedString }),
+                Shape::Integer => (start..end, Action::Integer),
+                Shape::Any if is_string() => (content(), Action::AnyString),
+                Shape::Filled if !is_needed && is_string() => (content(), Action::UnusedString),
+                _ if !is_needed && skip_digits(payload, start as usize) == end as usize => (start..end, Action::Digits),
                 Shape::Any | Shape::Filled => {
                     slot.value = kind_of(payload[start as usize]);
-                    cut(start..end, if shape == Shape::Any { Action::Any } else { Action::Filled }, place);
+                    (start..end, if shape == Shape::Any { Action::Any } else { Action::Filled })
                 }
-            }
+            };
+            cut(range, action, place);
         }
         // Anthropic pads each event with a run of spaces before its last brace.
         let brace = payload.len() as u32 - 1;
@@ -111,23 +102,28 @@ impl Template {
         if self.has_padding {
             cut(brace - padding..brace, Action::Spaces, 0);
         }
-        let end = brace + 1 + u32::from(self.after);
-        cut(end..end, Action::Finish, 0);
-        self.steps.sort_unstable_by_key(|step| (step.start, step.action));
+        // Slots are in the order of their ends.
+        if has_spans {
+            holes.sort_unstable_by_key(|hole| (hole.start, hole.action));
+        }
     }
 
-    /// Gives each step the run before its hole, in place of the hole's range.
-    fn find_runs(&mut self) {
-        let mut run_start = 0;
-        for step in &mut self.steps {
-            let hole = self.before + step.start..self.before + step.start + step.len;
-            (step.start, step.len, run_start) = (run_start, hole.start - run_start, hole.end);
-            let before_hole = &self.bytes[..hole.start.into()];
-            match before_hole.last_chunk() {
-                Some(tail) => step.tail = *tail,
-                None => step.tail[BLOCK - before_hole.len()..].copy_from_slice(before_hole),
+    fn make_steps(&mut self, holes: &[Hole]) {
+        let (bytes, payload_start) = (&self.bytes[..], usize::from(self.payload_start));
+        let start_of = |hole: Option<&Hole>| hole.map_or(bytes.len(), |hole| payload_start + usize::from(hole.start));
+        self.first_hole = start_of(holes.first()) as u16;
+        renew(&mut self.steps, holes.len() + (bytes.len() - start_of(holes.first())) / PAIR);
+        for (place, hole) in holes.iter().enumerate() {
+            let (mut at, run_end) = (payload_start + usize::from(hole.end), start_of(holes.get(place + 1)));
+            let mut action = hole.action;
+            while at < run_end || action != Action::None {
+                let len = PAIR.min(run_end - at);
+                at += len;
+                // A window that would start before the bytes do is out of range, and matches nothing.
+                let (window, ignored) = (at.wrapping_sub(PAIR) as u16, (u64::from(u32::MAX) >> len) as u32);
+                self.steps.push(Step { window, ignored, len: len as u16, slot: hole.slot, action });
+                action = Action::None;
             }
-            step.places = !u16::MAX.checked_shr(step.len.into()).unwrap_or(0);
         }
     }
 }

@@ -18,7 +18,6 @@ mod shelf;
 
 use core::ops::Range;
 
-use pattern::Template;
 use preamble::Preamble;
 use shelf::Shelf;
 
@@ -35,45 +34,15 @@ const REST: u8 = 64;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
-    template: &'a Template,
-    /// The whole match, framing included.
-    pub(crate) bytes: &'a [u8],
-}
-
-impl<'a> Match<'a> {
-    #[inline(always)]
-    pub(crate) fn deltas(&self) -> &'a [Delta] {
-        &self.template.deltas
-    }
-
-    #[inline(always)]
-    pub(crate) fn payload(&self) -> Payload<'a> {
-        Payload { bytes: &self.bytes[self.template.before.into()..], slots: &self.template.slots }
-    }
-
-    #[inline(always)]
-    pub(crate) fn payload_len(&self) -> usize {
-        self.bytes.len() - usize::from(self.template.before) - usize::from(self.template.after)
-    }
-
-    /// Whether the next event can be tried with [`Templates::match_fragment`].
-    #[inline(always)]
-    pub(crate) fn is_lone_fragment(&self) -> bool {
-        self.template.is_lone_fragment
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_index_hole(&self) -> bool {
-        self.template.has_index_hole
-    }
+    pub(crate) deltas: &'a [Delta],
+    pub(crate) payload: Payload<'a>,
+    /// Where the payload is in the input.
+    pub(crate) range: Range<usize>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Templates {
-    /// For whole events, framing included.
-    framed: Shelf,
-    /// For payloads that a framer has found: those that a chunk cut, or that the host or AWS framed.
-    unframed: Shelf,
+    shelf: Shelf,
     preamble: Preamble,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
     varying: u64,
@@ -85,32 +54,31 @@ pub(crate) struct Templates {
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self {
-            framed: Shelf::new(),
-            unframed: Shelf::new(),
-            preamble: Preamble::new(),
-            varying: 0,
-            wait: WARM_UP,
-            fruitless: 0,
-        }
+        Self { shelf: Shelf::new(), preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
     }
 
     #[inline(always)]
-    fn shelf(&mut self, is_framed: bool) -> &mut Shelf {
-        if is_framed { &mut self.framed } else { &mut self.unframed }
+    pub(crate) fn has_any(&self) -> bool {
+        !self.shelf.last.bytes.is_empty()
     }
 
-    /// Whether there are any for whole events or, with `frame`, for payloads.
+    /// Whether the template that last matched or was made only appends its one string to a part.
     #[inline(always)]
-    pub(crate) fn has_any(&mut self, frame: Option<&Frame<'_>>) -> bool {
-        !self.shelf(frame.is_none()).last.steps.is_empty()
+    pub(crate) fn is_at_lone_fragment(&self) -> bool {
+        self.shelf.last.is_lone_fragment
     }
 
-    /// After a match that was a lone fragment: the length of the next such event or payload, and where the content of
+    /// Whether the index of that part may change from match to match.
+    #[inline(always)]
+    pub(crate) fn may_change_part(&self) -> bool {
+        self.shelf.last.has_integer_hole
+    }
+
+    /// After a lone fragment: the length of the next such event or payload, and where the content of
     /// its string is. With `frame`, `input` is that frame's data.
     #[inline(always)]
     pub(crate) fn match_fragment(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<(usize, Range<usize>)> {
-        self.shelf(frame.is_none()).last.matches::<false>(input, frame)
+        self.shelf.last.matches::<false>(input, frame).inspect(|_| self.fruitless = 0)
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
@@ -122,9 +90,11 @@ impl Templates {
         frame: Option<&Frame<'_>>,
         has_missed: bool,
     ) -> Option<Match<'a>> {
-        let len = self.shelf(frame.is_none()).find(input, frame, has_missed)?;
+        let end = self.shelf.find(input, frame, has_missed)?;
         self.fruitless = 0;
-        Some(Match { template: &self.shelf(frame.is_none()).last, bytes: input.get(..len)? })
+        let (template, start) = (&self.shelf.last, self.shelf.last.margin(frame));
+        let payload = Payload { bytes: input.get(start..)?, slots: &template.slots };
+        Some(Match { deltas: &template.deltas, payload, range: start..end })
     }
 
     /// How many bytes at the start of a payload need not be read.
@@ -139,31 +109,32 @@ impl Templates {
         self.wait == 0
     }
 
-    /// Offers the payload of `len` bytes that was just read in full, and applied.
+    /// Offers the payload of `len` bytes that was just read in full, and applied. Returns whether it is now a template.
     #[inline]
-    pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) {
-        self.preamble.learn(&frame.data[..script.preamble_end]);
+    pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) -> bool {
+        self.preamble.learn(frame.data, script.preamble_end);
         if self.wait > 0 {
             self.wait -= 1;
-        } else if script.may_repeat && len < MAX_TEMPLATE_BYTES && is_likely_to_repeat(&script.deltas) {
-            self.make(frame, &frame.data[..len], script);
+            return false;
         }
+        script.may_repeat
+            && frame.name.len() + len < MAX_TEMPLATE_BYTES
+            && is_likely_to_repeat(&script.deltas)
+            && self.make(frame, &frame.data[..len], script)
     }
 
     #[inline(never)]
-    fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) {
+    fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) -> bool {
         self.fruitless += 1;
         if self.fruitless > PATIENCE {
-            (self.wait, self.fruitless) = (REST, PATIENCE / 2);
-            (self.framed, self.unframed) = (Shelf::new(), Shelf::new());
-            return;
+            (self.wait, self.fruitless, self.shelf) = (REST, PATIENCE / 2, Shelf::new());
+            return false;
         }
-        let event = frame.event_around(payload.len());
-        let shelf = if event.is_some() { &mut self.framed } else { &mut self.unframed };
-        if shelf.choose_for(script) {
-            self.varying |= shelf.last.differences(payload, &script.slots);
+        if self.has_any() && self.shelf.choose_for(script) {
+            self.varying |= self.shelf.last.differences(payload, &script.slots);
         }
-        shelf.last.compile(frame, event, payload, script, self.varying);
+        self.shelf.last.compile(frame, payload, script, self.varying);
+        true
     }
 }
 

@@ -6,9 +6,10 @@ use core::ops::Range;
 use crate::{
     delta::{Delta, Slot, is_filled},
     frame::{Carrier, Frame},
+    hint::mostly,
     json::{
         number,
-        scan::{BLOCK, after_spaces, agree, runs_agree, skip_digits},
+        scan::{after_spaces, agree, byte_at, chunk_at, chunk_before, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -16,41 +17,42 @@ use crate::{
 
 #[derive(Debug)]
 pub(super) struct Template {
-    /// The event that it was made from.
+    /// The payload that it was made from, after its framing or, if that is not known, after its name.
     pub(super) bytes: Vec<u8>,
-    /// How many of those bytes are framing, before and after the payload.
-    pub(super) before: u16,
-    pub(super) after: u16,
-    /// What carried the payload, and under which name, unless the framing is part of the template.
+    /// Places in those bytes.
+    pub(super) name: Range<u16>,
+    pub(super) payload_start: u16,
+    pub(super) first_hole: u16,
+    pub(super) has_framing: bool,
     pub(super) carrier: Carrier,
-    pub(super) name: Vec<u8>,
     pub(super) has_padding: bool,
     /// Whether all that it does is append its one string to a part.
     pub(super) is_lone_fragment: bool,
-    /// Whether the index of its part may change from match to match.
-    pub(super) has_index_hole: bool,
+    /// Whether a count or an index may change from match to match.
+    pub(super) has_integer_hole: bool,
+    /// From the first hole on.
     pub(super) steps: Vec<Step>,
     pub(super) deltas: Vec<Delta>,
     /// Holes and spans are as of the last match, the rest as of the full read.
     pub(super) slots: Vec<Slot>,
 }
 
-/// A literal run, and what follows it.
+/// An action, and up to `PAIR` literal bytes after it.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))] // Vector instructions then read `tail` in place.
 pub(super) struct Step {
-    /// The block that ends where the run does, and which of its bytes are the run's: all, if that is longer.
-    pub(super) tail: [u8; BLOCK],
-    pub(super) places: u16,
-    pub(super) start: u16,
+    /// Where the `PAIR` bytes that end with those start in the template, and one bit for each that is not theirs.
+    pub(super) window: u16,
+    pub(super) ignored: u32,
     pub(super) len: u16,
-    pub(super) action: Action,
     pub(super) slot: u16,
+    pub(super) action: Action,
 }
 
 /// In the order in which those at one place are done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Action {
+    /// The literal bytes go on.
+    None,
     SpanEnd,
     SpanStart,
     /// Holes, by what they take.
@@ -62,95 +64,104 @@ pub(super) enum Action {
     Filled,
     Any,
     Spaces,
-    Finish,
 }
 
 impl Template {
     pub(super) const fn new() -> Self {
         Self {
             bytes: Vec::new(),
-            before: 0,
-            after: 0,
+            name: 0..0,
+            payload_start: 0,
+            first_hole: 0,
+            has_framing: false,
             carrier: Carrier::Event,
-            name: Vec::new(),
             has_padding: false,
             is_lone_fragment: false,
-            has_index_hole: false,
+            has_integer_hole: false,
             steps: Vec::new(),
             deltas: Vec::new(),
             slots: Vec::new(),
         }
     }
 
-    /// The length of the match at the start of `input`, which is the data of `frame` if there is one.
+    /// How many bytes of a match come before its payload.
+    #[inline(always)]
+    pub(super) fn margin(&self, frame: Option<&Frame<'_>>) -> usize {
+        if frame.is_some() { 0 } else { self.payload_start.into() }
+    }
+
+    /// Where the payload ends, if this matches the start of `input`: an event or, with `frame`, that frame's data.
     /// The slots then describe that match.
     #[inline(never)]
     pub(super) fn fill(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<usize> {
-        self.matches::<true>(input, frame).map(|(len, _)| len)
+        self.matches::<true>(input, frame).map(|(end, _)| end)
     }
 
-    /// The length of the match, and the last string that a delta needs. That is all that a lone fragment needs, so it
-    /// may do without filling the slots. Its index must then be that of the last match.
+    /// As `fill`, and the last string that a delta needs. That is all that a lone fragment needs, so it may do without
+    /// filling the slots. Its index must then be that of the last match.
     #[inline(always)]
     pub(super) fn matches<const FILLS_SLOTS: bool>(
         &mut self,
         input: &[u8],
         frame: Option<&Frame<'_>>,
     ) -> Option<(usize, Range<usize>)> {
-        let has_name = |name: &[u8]| self.name.len() == name.len() && (name.is_empty() || self.name == name);
-        if frame.is_some_and(|frame| frame.carrier != self.carrier || !has_name(frame.name)) {
-            return None;
-        }
-        let (mut at, mut string) = (0, 0..0);
+        let opening = self.opening(frame).filter(|opening| mostly(input.starts_with(opening)))?;
+        let (mut at, mut string, margin) = (opening.len(), 0..0, self.margin(frame));
         for step in &self.steps {
-            let run_start = at;
-            at += usize::from(step.len);
-            let known = || self.bytes.get(step.start.into()..usize::from(step.start) + usize::from(step.len));
-            let is_same = match input.get(..at)?.last_chunk() {
-                Some(tail) => {
-                    agree(tail, &step.tail, step.places)
-                        && (usize::from(step.len) <= BLOCK || runs_agree(&input[run_start..at], known()?))
+            if step.action != Action::None {
+                let (start, slot, offset) = (at, usize::from(step.slot), |at: usize| (at - margin) as u32);
+                match step.action {
+                    Action::String => {
+                        at = string::find_fragment_end(input, at).filter(|&end| mostly(end > start))?;
+                        string = start..at;
+                        if FILLS_SLOTS {
+                            let slot = self.slots.get_mut(slot)?;
+                            (slot.start, slot.end) = (offset(start), offset(at));
+                        }
+                    }
+                    Action::UnusedString => at = string::find_end(input, at).filter(|&end| mostly(end > start))?,
+                    Action::AnyString => at = string::find_label_end(input, at)?,
+                    Action::Spaces => at = after_spaces(input, at)?,
+                    Action::Digits => {
+                        let is_number =
+                            |&end: &usize| end > start && (byte_at(input, start) != b'0' || end == start + 1);
+                        at = Some(skip_digits(input, at)).filter(is_number)?;
+                    }
+                    Action::Integer => {
+                        let (slot, (value, end)) = (self.slots.get_mut(slot)?, number::count(input, at)?);
+                        if !FILLS_SLOTS && slot.value != value {
+                            return None;
+                        }
+                        (slot.value, at) = (value, end);
+                    }
+                    Action::SpanStart if FILLS_SLOTS => self.slots.get_mut(slot)?.start = offset(at),
+                    Action::SpanEnd if FILLS_SLOTS => self.slots.get_mut(slot)?.end = offset(at),
+                    Action::Filled | Action::Any => {
+                        let slot = self.slots.get_mut(slot)?;
+                        at = after_value(step.action, input, at, slot)?;
+                        (slot.start, slot.end) = (offset(start), offset(at));
+                    }
+                    Action::SpanStart | Action::SpanEnd | Action::None => {}
                 }
-                None => input.get(run_start..at) == known(),
-            };
-            if !is_same {
+            }
+            at += usize::from(step.len);
+            let known = chunk_at(&self.bytes, step.window.into())?;
+            if !mostly(agree(chunk_before(input, at)?, known, step.ignored)) {
                 return None;
             }
-            let start = at;
-            match step.action {
-                Action::Finish => return Some((at, string)),
-                Action::Spaces => at = after_spaces(input, at)?,
-                Action::AnyString => at = string::find_label_end(input, at)?,
-                Action::UnusedString => {
-                    at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
-                }
-                Action::String => {
-                    at = string::find_fragment_end(input, at).filter(|&end| end > start)?;
-                    string = start..at;
-                    if FILLS_SLOTS {
-                        let (slot, before) = (self.slots.get_mut(usize::from(step.slot))?, usize::from(self.before));
-                        (slot.start, slot.end) = ((start - before) as u32, (at - before) as u32);
-                    }
-                }
-                Action::Digits => {
-                    at = skip_digits(input, at);
-                    if at == start || (input[start] == b'0' && at > start + 1) {
-                        return None;
-                    }
-                }
-                Action::Integer => {
-                    let (slot, (value, end)) = (self.slots.get_mut(usize::from(step.slot))?, number::count(input, at)?);
-                    if !FILLS_SLOTS && slot.value != value {
-                        return None;
-                    }
-                    (slot.value, at) = (value, end);
-                }
-                action => {
-                    at = take(action, input, at, self.before.into(), self.slots.get_mut(usize::from(step.slot))?)?
-                }
-            }
         }
-        None
+        Some((at, string))
+    }
+
+    /// What a match has before its first hole, if it can come in this way.
+    #[inline(always)]
+    fn opening(&self, frame: Option<&Frame<'_>>) -> Option<&[u8]> {
+        let Some(frame) = frame else { return self.bytes.get(..self.first_hole.into()).filter(|_| self.has_framing) };
+        let has_name = frame.name.len() == self.name.len()
+            && (frame.name.is_empty() || self.bytes[self.name.start.into()..].starts_with(frame.name));
+        self.bytes
+            .get(self.payload_start.into()..self.first_hole.into())
+            .filter(|_| has_name && frame.carrier == self.carrier)
     }
 }
 
@@ -159,23 +170,9 @@ pub(super) fn kind_of(first_byte: u8) -> i64 {
     if matches!(first_byte, b'"' | b'[' | b'{' | b'n') { first_byte.into() } else { 0 }
 }
 
-/// The rarer actions. Returns where the next run starts.
+#[cold]
 #[inline(never)]
-fn take(action: Action, input: &[u8], at: usize, before: usize, slot: &mut Slot) -> Option<usize> {
-    let end = match action {
-        Action::SpanEnd => {
-            slot.end = (at - before) as u32;
-            return Some(at);
-        }
-        Action::SpanStart => at,
-        _ => take_value(action, input, at, slot)?,
-    };
-    (slot.start, slot.end) = ((at - before) as u32, (end - before) as u32);
-    Some(end)
-}
-
-#[inline(never)]
-fn take_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
+fn after_value(action: Action, input: &[u8], at: usize, slot: &Slot) -> Option<usize> {
     input.get(at).filter(|&&first| first > b' ' && kind_of(first) == slot.value)?;
     // A line end inside it would have changed the framing.
     skip::value(input, at, slot.depth, Spaces::InLine)

@@ -29,12 +29,19 @@ impl Preamble {
         self.bytes.len()
     }
 
+    /// Offers the first `len` bytes of a payload.
     #[inline]
-    pub(super) fn learn(&mut self, preamble: &[u8]) {
-        if self.bytes.is_empty() && self.changes < MAX_CHANGES && preamble.len() <= MAX_BYTES {
-            // Skipping a line end would hide it from a read that must stop at one.
-            let is_usable = |bytes: &&[u8]| bytes.ends_with(b",") && memchr::memchr2(b'\n', b'\r', bytes).is_none();
-            self.bytes.extend_from_slice(Some(preamble.trim_ascii_end()).filter(is_usable).unwrap_or_default());
+    pub(super) fn learn(&mut self, payload: &[u8], len: usize) {
+        if len > 0 && self.bytes.is_empty() && self.changes < MAX_CHANGES && len <= MAX_BYTES {
+            self.keep(payload[..len].trim_ascii_end());
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, preamble: &[u8]) {
+        // Skipping a line end would hide it from a read that must stop at one.
+        if preamble.ends_with(b",") && memchr::memchr2(b'\n', b'\r', preamble).is_none() {
+            self.bytes = preamble.into();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The templates for one kind of input, and which of them gives way to a new one.
+//! The templates, and which of them gives way to a new one.
 
 use alloc::boxed::Box;
 use core::mem;
@@ -37,7 +37,7 @@ impl Shelf {
     /// lone fragment, it can match only with another index.
     #[inline(always)]
     pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Option<usize> {
-        if let Some(len) = (!has_missed || self.last.has_index_hole).then(|| self.last.fill(input, frame)).flatten() {
+        if let Some(len) = (!has_missed || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten() {
             return Some(len);
         }
         let other = self.other.as_deref_mut()?;

@@ -2,7 +2,8 @@
 
 use std::{fs, path::Path};
 
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
+    "hint",
     "buffer",
     "json",
     "sse",

@@ -33,7 +33,7 @@ pub(super) fn payload(r: &mut Reader) {
 }
 
 /// There is no usage object, so one is made of these members.
-fn metric<'a, 's>(r: &mut Reader<'a, 's>, read: impl FnOnce(&mut Reader<'a, 's>)) {
+fn metric<'a>(r: &mut Reader<'a>, read: impl FnOnce(&mut Reader<'a>)) {
     let start = r.member_start;
     read(r);
     let json = r.member_since(start);
