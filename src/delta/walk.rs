@@ -6,7 +6,7 @@ use super::Reader;
 use crate::json::{
     MAX_DEPTH,
     cursor::Cursor,
-    scan::{chunk_at, find_near_special},
+    scan::{byte_at, chunk_at, find_near_quote},
     text::unescape,
 };
 
@@ -96,12 +96,9 @@ impl<'a> Reader<'a> {
     /// The key that follows at once, if `punctuation` comes next.
     #[inline(always)]
     fn key_after(&self, punctuation: u8) -> Option<Key<'a>> {
-        match self.cursor.bytes.get(self.cursor.at..)? {
-            [first, text @ ..] if *first == punctuation && matches!(text, [b'"', _, _, _, ..]) => {
-                Some(Key::new(text, self.cursor.at + 1))
-            }
-            _ => None,
-        }
+        let Cursor { bytes, at, .. } = self.cursor;
+        let [first, second, ..] = *chunk_at::<5>(bytes, at)?;
+        ([first, second] == [punctuation, b'"']).then(|| Key::new(&bytes[at + 1..], at + 1))
     }
 
     #[inline(always)]
@@ -129,8 +126,8 @@ impl<'a> Reader<'a> {
         let Cursor { bytes, at, .. } = self.cursor;
         // A key has been taken already if it was respelled, or is known but its guard said no.
         if at == self.member_start && at < bytes.len() {
-            let stop = find_near_special(bytes, at + 1);
-            self.cursor.at = (bytes[at] == b'"' && chunk_at(bytes, stop)? == b"\":").then_some(stop + 2)?;
+            let quote = find_near_quote(bytes, at + 1).ok()?;
+            self.cursor.at = (bytes[at] == b'"' && byte_at(bytes, quote + 1) == b':').then_some(quote + 2)?;
         }
         Some(())
     }

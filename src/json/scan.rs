@@ -100,6 +100,11 @@ fn specials(block: u8x16) -> u8x16 {
 }
 
 #[inline(always)]
+fn escapes_and_controls(block: u8x16) -> u8x16 {
+    block.min(u8x16::splat(0x1F)).cmp_eq(block) | equal(block, b'\\')
+}
+
+#[inline(always)]
 fn block_in(blocks: &[u8], at: usize) -> u8x16 {
     u8x16::new(chunk_at(blocks, at).copied().unwrap_or_default())
 }
@@ -186,6 +191,26 @@ pub(crate) fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
         }
     }
     Window::new(bytes, at).map_or(at, |window| at + window.count_until(specials))
+}
+
+/// The closing quote of a string that goes on at `at`, if that is near and no other special comes first. Or else a
+/// place that is not past the first special. It calls nothing, so its callers save no registers.
+#[inline(always)]
+pub(crate) fn find_near_quote(bytes: &[u8], mut at: usize) -> Result<usize, usize> {
+    let far = at + WIDE_BLOCK;
+    while let Some(&block) = chunk_at(bytes, at) {
+        // What comes next waits for the place, so that is found from the quotes alone.
+        let quotes = equal(block.into(), b'"').move_mask() as u32;
+        let others = escapes_and_controls(block.into()).move_mask() as u32;
+        if mostly(quotes & others.wrapping_sub(1) != 0) {
+            return Ok(at + quotes.trailing_zeros() as usize);
+        } else if others != 0 || at == far {
+            return Err(at);
+        }
+        at += BLOCK;
+    }
+    let stop = find_special_in_block(bytes, at).unwrap_or(at);
+    if byte_at(bytes, stop) == b'"' { Ok(stop) } else { Err(stop) }
 }
 
 /// The first special, or the end.

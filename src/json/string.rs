@@ -3,7 +3,7 @@
 use super::{
     ErrorKind,
     scan::{
-        Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_special, find_special, find_special_in_block, find_token_end,
+        Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_quote, find_special, find_special_in_block, find_token_end,
         skip_plain_blocks,
     },
 };
@@ -18,8 +18,7 @@ pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
 /// As `find_end`, for a string that is short and has no escapes. Of any other it says how far it got.
 #[inline(always)]
 pub(crate) fn find_near_end(bytes: &[u8], at: usize) -> Result<usize, usize> {
-    let stop = find_near_special(bytes, at);
-    if mostly(byte_at(bytes, stop) == b'"') { Ok(stop) } else { Err(stop) }
+    find_near_quote(bytes, at)
 }
 
 /// As `find_end`, for a string that is likely to be one token, escapes and all.
