@@ -58,12 +58,12 @@ pub enum Event<'a> {
         choice: u32,
         /// The part, which ties the call's events together.
         part: u32,
+        /// The kind of tool.
+        kind: CallKind,
         /// The call's id.
         id: Cow<'a, str>,
         /// The tool's name.
         name: Cow<'a, str>,
-        /// The kind of tool.
-        kind: CallKind,
     },
     /// More of a call's arguments. It is a preview: never run a call from its fragments.
     #[non_exhaustive]

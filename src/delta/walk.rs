@@ -34,24 +34,27 @@ pub(crate) use members;
 /// A member's key, as `members!` compares it.
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'k> {
-    /// Starts with the key, its quotes and its colon.
-    text: &'k [u8],
-    /// The first bytes of `text`. They rule out nearly every other key in one comparison.
+    /// The key, its quotes and its colon are `at` a place in these.
+    bytes: &'k [u8],
+    at: usize,
+    /// The first bytes there. They rule out nearly every other key in one comparison.
     head: u32,
-    /// Where `text` would start in the payload, for the key to end at its value.
+    /// Where they would start in the payload, for the key to end at its value.
     start: usize,
 }
 
 impl<'k> Key<'k> {
     #[inline(always)]
-    fn new(text: &'k [u8], start: usize) -> Self {
-        Self { text, head: head_of(text), start }
+    fn new(bytes: &'k [u8], at: usize, start: usize) -> Self {
+        Self { bytes, at, head: chunk_at(bytes, at).map_or(0, |&head| u32::from_le_bytes(head)), start }
     }
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
-        let is_it = self.head == head_of(spelled.as_bytes()) && self.text.starts_with(spelled.as_bytes());
+        let has = |from: usize, part: &[u8]| self.bytes.get(self.at + from..self.at + from + part.len()) == Some(part);
+        let (front, back) = spelled.as_bytes().split_at(spelled.len().min(16));
+        let is_it = self.head == head_of(front) && has(0, front) && (back.is_empty() || has(16, back));
         if is_it {
             reader.cursor.at = self.start + spelled.len();
         }
@@ -83,7 +86,7 @@ impl<'a> Reader<'a> {
             let mut spelled = key;
             while member(self, spelled).is_none() {
                 plain = self.respell_key();
-                spelled = Key::new(&plain.0[..plain.1], self.cursor.at - plain.1);
+                spelled = Key::new(&plain.0[..plain.1], 0, self.cursor.at - plain.1);
             }
             key = match self.key_after(b',') {
                 Some(key) => key,
@@ -97,14 +100,19 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn key_after(&self, punctuation: u8) -> Option<Key<'a>> {
         let Cursor { bytes, at, .. } = self.cursor;
-        let [first, second, ..] = *chunk_at::<5>(bytes, at)?;
-        ([first, second] == [punctuation, b'"']).then(|| Key::new(&bytes[at + 1..], at + 1))
+        let [first, head @ ..] = *chunk_at::<5>(bytes, at)?;
+        ([first, head[0]] == [punctuation, b'"']).then(|| Key {
+            bytes,
+            at: at + 1,
+            head: u32::from_le_bytes(head),
+            start: at + 1,
+        })
     }
 
     #[inline(always)]
     fn any_key(&mut self) -> Key<'a> {
         let start = self.value_start();
-        Key::new(self.cursor.bytes.get(start..).unwrap_or_default(), start)
+        Key::new(self.cursor.bytes, start, start)
     }
 
     /// Whether there are members to read.

@@ -26,6 +26,7 @@ pub(super) struct Framer {
 }
 
 impl Framer {
+    #[inline(never)]
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         while !input.rest.is_empty() {
             let offset = input.offset() - self.tail.len() as u64;

@@ -36,6 +36,7 @@ impl Framer {
         self.place == Place::BetweenValues && self.tail.is_empty()
     }
 
+    #[inline(never)]
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         use Place::*;
         if !self.tail.is_empty() {

@@ -199,7 +199,9 @@ impl Framer {
     #[inline(never)]
     fn frame(&mut self, rest: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
         let input = &mut Input { rest, end: self.fed, max_payload: sink.max_payload() };
-        self.recognise(input)?;
+        if let Format::Unknown { .. } = self.format {
+            self.recognise(input)?;
+        }
         match &mut self.format {
             Format::Unknown { .. } => Ok(()),
             Format::Sse(framer) => {
@@ -216,6 +218,7 @@ impl Framer {
         }
     }
 
+    #[inline(never)]
     fn recognise(&mut self, input: &mut Input<'_>) -> Result<(), Halt> {
         while let (Format::Unknown { bom }, Some(&byte)) = (&mut self.format, input.rest.first()) {
             if BOM.get(*bom) == Some(&byte) && input.offset() == *bom as u64 {

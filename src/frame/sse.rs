@@ -43,6 +43,7 @@ impl Framer {
         !self.lines.is_mid_line() && self.name.is_empty() && self.unfinished.is_none()
     }
 
+    #[inline(always)]
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         let mut cut_len = None;
         while !input.rest.is_empty() {
