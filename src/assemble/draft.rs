@@ -25,7 +25,7 @@ pub(super) struct Draft {
     /// Only ever appended to, since queued events point into it. A call's moves into its verdict.
     pub(super) text: String,
     pub(super) surrogates: Surrogates,
-    /// Whether a fragment needs nothing but to be appended and reported.
+    /// Whether a fragment needs nothing but to be appended.
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     /// The true text, where that is not what was streamed.

@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeMap;
 
-use crate::turn::Lane;
+use crate::{json::scan::chunk_at, turn::Lane};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
@@ -90,13 +90,17 @@ impl Keys {
 /// Mixes `bytes` into `seed`. It need not resist an attacker: a server that makes two ids collide gains only
 /// what it would by sending one id twice.
 pub(super) fn hash(seed: u64, bytes: &[u8]) -> u64 {
-    let mix = |state: u64, word: u64| {
-        let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
-        (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_f491_4f6c_dd1d)
+    let word_at = |at| chunk_at(bytes, at).map_or(0, |&word| u64::from_le_bytes(word));
+    let mix = |state: u64, first: u64, second: u64| {
+        let product = u128::from(state ^ first ^ 0x2545_f491_4f6c_dd1d) * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
+        product as u64 ^ (product >> 64) as u64
     };
-    let (mut state, mut rest) = (mix(seed, bytes.len() as u64), bytes);
-    while let Some((word, later)) = rest.split_first_chunk() {
-        (state, rest) = (mix(state, u64::from_le_bytes(*word)), later);
+    let state = mix(seed, bytes.len() as u64, 0);
+    match bytes.len().checked_sub(16) {
+        Some(last) => {
+            (0..last).step_by(16).chain([last]).fold(state, |state, at| mix(state, word_at(at), word_at(at + 8)))
+        }
+        None if bytes.len() >= 8 => mix(state, word_at(0), word_at(bytes.len() - 8)),
+        None => mix(state, bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0),
     }
-    mix(state, rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
 }

@@ -84,7 +84,7 @@ impl Assembler {
         }
         if self.drafts.len() == self.drafts.capacity() {
             // Most turns have one or two parts.
-            self.drafts.reserve_exact(2 + self.drafts.len() / 4);
+            self.drafts.reserve_exact(2 + self.drafts.len() / 2);
         }
         self.drafts.push(draft);
         Ok(part)
@@ -132,7 +132,7 @@ impl Assembler {
         draft.is_direct = draft.corrected.is_none()
             && match draft.lane {
                 Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),
-                lane => lane != Lane::Other,
+                _ => draft.call.is_none(),
             };
         self.last_appended = draft.is_direct.then_some(part);
         Ok(())
@@ -146,9 +146,9 @@ impl Assembler {
             self.quirks.insert(Quirk::FragmentAfterEnd);
             return Ok(());
         }
-        let is_reported = draft.lane != Lane::Other && draft.call.as_ref().is_none_or(|call| call.is_started);
+        let is_started = draft.call.as_ref().is_none_or(|call| call.is_started);
         let start = draft.text.len();
-        self.write(part, is_reported, push)?;
+        self.write(part, is_started, push)?;
         let Draft { text, corrected, .. } = self.draft_mut(part);
         let Some(corrected) = corrected else { return Ok(()) };
         corrected.push_str(&text[start..]);
@@ -157,11 +157,11 @@ impl Assembler {
     }
 
     #[inline(always)]
-    fn write(&mut self, part: u32, is_reported: bool, push: impl FnOnce(&mut Draft)) -> Applied {
+    fn write(&mut self, part: u32, is_started: bool, push: impl FnOnce(&mut Draft)) -> Applied {
         let draft = &mut self.drafts[part as usize];
         let start = draft.text.len();
         push(draft);
-        let end = draft.text.len();
+        let (end, is_reported) = (draft.text.len(), is_started && draft.lane != Lane::Other);
         if let Some(call) = &mut draft.call {
             call.boundaries.mark(start);
             call.last_entry = self.payload_number;

@@ -149,14 +149,11 @@ impl Pipeline {
         if self.reports_payloads {
             self.assembler.record_payload(&input[found.range.clone()]);
         }
-        let (len, previous) = (found.range.end, self.assembler.last_appended());
+        let len = found.range.end;
         if let Err(refusal) = self.assembler.apply(found.deltas, &found.payload) {
             return Err(self.refuse(refusal));
         }
-        // Where calls are interleaved, trying for a streak would only cost time.
-        if !self.templates.may_change_part() || previous == self.assembler.last_appended() {
-            self.start_streak();
-        }
+        self.start_streak();
         Ok(Some(len))
     }
 

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::{
     Error, ErrorKind, MAX_DEPTH,
-    scan::{byte_at, chunk_at},
+    scan::{after_spaces, byte_at, chunk_at},
     skip::{self, Spaces},
     string,
     tokenizer::Tokenizer,
@@ -125,6 +125,8 @@ impl<'a> Cursor<'a> {
 
     #[inline(never)]
     fn more_past_spaces(&mut self, closer: u8) -> bool {
+        // Padding has a random length, which a loop would mispredict.
+        self.at = after_spaces(self.bytes, self.at).unwrap_or(self.at);
         match self.peek() {
             byte if byte == b',' || byte == closer => return self.more(closer),
             _ => self.fail(),

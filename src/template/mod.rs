@@ -68,12 +68,6 @@ impl Templates {
         self.shelf.last.is_lone_fragment
     }
 
-    /// Whether the index of that part may change from match to match.
-    #[inline(always)]
-    pub(crate) fn may_change_part(&self) -> bool {
-        self.shelf.last.has_integer_hole
-    }
-
     /// After a lone fragment: the length of the next such event or payload, and where the content of
     /// its string is. With `frame`, `input` is that frame's data.
     #[inline(always)]
