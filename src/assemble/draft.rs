@@ -175,6 +175,7 @@ impl Draft {
         (self.text, self.surrogates) = (text, Surrogates::default());
     }
 
+    #[inline(always)]
     pub(super) fn into_part(self, number: u32) -> Part {
         let Self { lane, wire_index, text, corrected, kept, is_closed, call, .. } = self;
         let call = call.and_then(|call| call.verdict).filter(|_| lane == Lane::Call);

@@ -1,6 +1,7 @@
 //! Finds a part by its wire index or by an id. An index is a key, never a position.
 
 use alloc::collections::BTreeMap;
+use core::mem;
 
 use crate::{json::scan::chunk_at, turn::Lane};
 
@@ -48,12 +49,14 @@ pub(super) fn space(lane: Lane) -> u8 {
 #[derive(Debug)]
 pub(super) struct Keys {
     newest: [(Key, u32); 4],
+    /// How many keys have been new there, which tells whose turn it is to give way.
+    len: usize,
     older: BTreeMap<Key, u32>,
 }
 
 impl Keys {
     pub(super) const fn new() -> Self {
-        Self { newest: [(Key::UNUSED, 0); 4], older: BTreeMap::new() }
+        Self { newest: [(Key::UNUSED, 0); 4], len: 0, older: BTreeMap::new() }
     }
 
     #[inline(always)]
@@ -79,11 +82,16 @@ impl Keys {
             *old = part;
             return;
         }
-        let [first, second, third, (oldest, its_part)] = self.newest;
+        let (oldest, its_part) = mem::replace(&mut self.newest[self.len % self.newest.len()], (key, part));
+        self.len += 1;
         if oldest != Key::UNUSED {
-            self.older.insert(oldest, its_part);
+            self.set_older(oldest, its_part);
         }
-        self.newest = [(key, part), first, second, third];
+    }
+
+    #[inline(never)]
+    fn set_older(&mut self, key: Key, part: u32) {
+        self.older.insert(key, part);
     }
 }
 

@@ -15,7 +15,9 @@ mod paths;
 mod restart;
 mod verdict;
 
-use alloc::{borrow::Cow, string::String, vec::Vec};
+use alloc::{string::String, vec::Vec};
+
+use smallvec::SmallVec;
 
 use draft::{ChoiceDraft, Draft};
 pub(crate) use events::Record;
@@ -48,7 +50,7 @@ pub(crate) struct Assembler {
 
     drafts: Vec<Draft>,
     /// By index.
-    choices: Vec<ChoiceDraft>,
+    choices: SmallVec<[ChoiceDraft; 1]>,
     indexes: Keys,
     ids: Keys,
     kept_bytes: usize,
@@ -83,7 +85,7 @@ impl Assembler {
             records: Vec::new(),
             payload_texts: String::new(),
             drafts: Vec::new(),
-            choices: Vec::new(),
+            choices: SmallVec::new_const(),
             indexes: Keys::new(),
             ids: Keys::new(),
             kept_bytes: 0,
@@ -142,7 +144,8 @@ impl Assembler {
             Delta::Close { lane, index, closing } => self.close_block(lane, index, closing, payload),
             Delta::Keep { lane, index, json } => self.keep(lane, index, json, payload)?,
             Delta::KeepOnMessage(json) => {
-                let member = self.charged(payload.raw(json))?;
+                let member = payload.raw(json);
+                self.charge(member.len())?;
                 self.choice_mut()?.kept.add(&member);
             }
             Delta::Extra { kind, about, json, is_cumulative } => {
@@ -168,11 +171,6 @@ impl Assembler {
         let bytes = self.indexes.heap_bytes() + self.ids.heap_bytes();
         let charged = core::mem::replace(&mut self.key_bytes, bytes);
         self.charge(bytes - charged)
-    }
-
-    #[inline]
-    fn charged<'a>(&mut self, text: Cow<'a, str>) -> Applied<Cow<'a, str>> {
-        self.charge(text.len()).map(|()| text)
     }
 
     /// The choice's place in `choices`, or where it would go.
@@ -202,9 +200,6 @@ impl Assembler {
             return Err(Refusal::Limit(Limit::Choices));
         }
         self.start();
-        if self.choices.is_empty() {
-            self.choices = Vec::with_capacity(1);
-        }
         self.choices.insert(place, ChoiceDraft { index: self.choice, ..ChoiceDraft::default() });
         Ok(place)
     }
@@ -217,12 +212,13 @@ impl Assembler {
 
     #[inline(never)]
     pub(crate) fn identify(&mut self, Identity { id, model, timestamp }: Identity, payload: &Payload<'_>) -> Applied {
-        if let (None, Some(id)) = (&self.id, id) {
-            self.id = Some(self.charged(payload.text(id))?.into());
+        let mut bytes = 0;
+        for (known, slot) in [(&mut self.id, id), (&mut self.model, model)] {
+            if let (None, Some(slot)) = (&known, slot) {
+                bytes += known.insert(payload.text(slot).into_owned()).len();
+            }
         }
-        if let (None, Some(model)) = (&self.model, model) {
-            self.model = Some(self.charged(payload.text(model))?.into());
-        }
+        self.charge(bytes)?;
         if let (None, Some(timestamp)) = (self.timestamp, timestamp) {
             self.timestamp = Some(hash(0, payload.bytes(timestamp)));
         }
@@ -237,7 +233,9 @@ impl Assembler {
         let finish = match word {
             Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
             Word::Unknown(word, reason) => {
-                Finish { reason, word: self.charged(payload.unescaped(word))?.into_owned().into() }
+                let word = payload.unescaped(word);
+                self.charge(word.len())?;
+                Finish { reason, word: word.into_owned().into() }
             }
         };
         let number = self.payload_number;
@@ -263,7 +261,8 @@ impl Assembler {
             self.last_usage.extend_from_slice(payload.bytes(json));
             return self.charge(self.last_usage.len());
         }
-        let raw = self.charged(payload.raw(json))?;
+        let raw = payload.raw(json);
+        self.charge(raw.len())?;
         let kept = self.usage_mut().kept_mut();
         if payload.slot(json).shape == Shape::Member {
             kept.add(&raw)

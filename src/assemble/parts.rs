@@ -195,7 +195,8 @@ impl Assembler {
     #[inline(never)]
     pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: &Payload<'_>) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
-        let raw = self.charged(payload.raw(json))?;
+        let raw = payload.raw(json);
+        self.charge(raw.len())?;
         let kept = &mut self.drafts[part as usize].kept;
         let before = kept.as_str().len() + raw.len();
         if payload.slot(json).shape == Shape::Member {

@@ -3,11 +3,14 @@
 use alloc::{borrow::Cow, string::String};
 
 use super::Reader;
-use crate::json::{
-    MAX_DEPTH,
-    cursor::Cursor,
-    scan::{byte_at, chunk_at, find_near_quote},
-    text::unescape,
+use crate::{
+    hint::mostly,
+    json::{
+        MAX_DEPTH,
+        cursor::Cursor,
+        scan::{byte_at, chunk_at, find_near_quote},
+        text::unescape,
+    },
 };
 
 /// No dialect knows a longer key.
@@ -34,27 +37,32 @@ pub(crate) use members;
 /// A member's key, as `members!` compares it.
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'k> {
-    /// The key, its quotes and its colon are `at` a place in these.
+    /// The key, its quotes and its colon are `at` a place in these. Sums with a narrow number need no checks.
     bytes: &'k [u8],
-    at: usize,
-    /// The first bytes there. They rule out nearly every other key in one comparison.
+    at: u32,
+    /// The bytes after the first quote. They rule out nearly every other key in one comparison.
     head: u32,
-    /// Where they would start in the payload, for the key to end at its value.
+    /// Where the key would start in the payload, for it to end at its value.
     start: usize,
 }
 
 impl<'k> Key<'k> {
     #[inline(always)]
     fn new(bytes: &'k [u8], at: usize, start: usize) -> Self {
-        Self { bytes, at, head: chunk_at(bytes, at).map_or(0, |&head| u32::from_le_bytes(head)), start }
+        let head = if byte_at(bytes, at) == b'"' { head_at(bytes, at + 1) } else { 0 };
+        Self { bytes, at: at as u32, head, start }
     }
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
-        let has = |from: usize, part: &[u8]| self.bytes.get(self.at + from..self.at + from + part.len()) == Some(part);
-        let (front, back) = spelled.as_bytes().split_at(spelled.len().min(16));
-        let is_it = self.head == head_of(front) && has(0, front) && (back.is_empty() || has(16, back));
+        let (spelled, at) = (spelled.as_bytes(), self.at as usize);
+        // In pieces that fit two registers: the compiler builds longer ones ahead of the loop, needed or not.
+        let (front, back) = (..spelled.len().min(16), spelled.len().min(16)..);
+        let is_it = self.head == head_at(spelled, 1) && mostly(at + spelled.len() <= self.bytes.len()) && {
+            let text = &self.bytes[at..at + spelled.len()];
+            mostly(text[front] == spelled[front] && text[back.clone()] == spelled[back])
+        };
         if is_it {
             reader.cursor.at = self.start + spelled.len();
         }
@@ -63,8 +71,8 @@ impl<'k> Key<'k> {
 }
 
 #[inline(always)]
-fn head_of(text: &[u8]) -> u32 {
-    text.first_chunk().map_or(0, |&head| u32::from_le_bytes(head))
+fn head_at(bytes: &[u8], at: usize) -> u32 {
+    chunk_at(bytes, at).map_or(0, |&head| u32::from_le_bytes(head))
 }
 
 impl<'a> Reader<'a> {
@@ -99,14 +107,10 @@ impl<'a> Reader<'a> {
     /// The key that follows at once, if `punctuation` comes next.
     #[inline(always)]
     fn key_after(&self, punctuation: u8) -> Option<Key<'a>> {
-        let Cursor { bytes, at, .. } = self.cursor;
-        let [first, head @ ..] = *chunk_at::<5>(bytes, at)?;
-        ([first, head[0]] == [punctuation, b'"']).then(|| Key {
-            bytes,
-            at: at + 1,
-            head: u32::from_le_bytes(head),
-            start: at + 1,
-        })
+        let (bytes, at) = (self.cursor.bytes, self.cursor.at as u32 as usize);
+        let start = chunk_at::<6>(bytes, at)?;
+        let head = u32::from_le_bytes(*start.last_chunk()?);
+        (*start.first_chunk()? == [punctuation, b'"']).then_some(Key { bytes, at: at as u32 + 1, head, start: at + 1 })
     }
 
     #[inline(always)]
