@@ -27,7 +27,10 @@ pub(crate) fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) {
 pub(crate) fn reserve(text: &mut String, additional: usize) {
     #[inline(never)]
     fn grow(text: &mut String, additional: usize) {
-        text.reserve_exact(capacity_for(text.len() + additional, text.capacity()) - text.len());
+        match (text.capacity(), capacity_for(text.len() + additional, text.capacity())) {
+            (0, capacity) => *text = String::with_capacity(capacity),
+            (_, capacity) => text.reserve_exact(capacity - text.len()),
+        }
     }
     if text.capacity() - text.len() < additional {
         grow(text, additional);

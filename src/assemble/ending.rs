@@ -187,7 +187,7 @@ impl Assembler {
         }
         let drafts = mem::take(&mut self.drafts);
         if let [only] = &mut choices[..] {
-            only.parts.reserve_exact(drafts.len());
+            only.parts = Vec::with_capacity(drafts.len());
         }
         for (number, draft) in (0..).zip(drafts) {
             if let Ok(place) = choices.binary_search_by_key(&draft.choice, |choice| choice.index) {

@@ -24,6 +24,7 @@ pub(crate) use events::Record;
 use keys::{Keys, hash};
 
 use crate::{
+    buffer::renew,
     delta::{Delta, Identity, Index, Payload, Shape, SlotId, Word},
     limits::{Limit, Limits},
     turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Lane, Quirks, Usage},
@@ -257,7 +258,7 @@ impl Assembler {
     fn keep_usage(&mut self, json: SlotId, is_partial: bool, payload: &Payload<'_>) -> Applied {
         if !is_partial {
             self.kept_bytes -= self.last_usage.len();
-            self.last_usage.clear();
+            renew(&mut self.last_usage, payload.bytes(json).len());
             self.last_usage.extend_from_slice(payload.bytes(json));
             return self.charge(self.last_usage.len());
         }

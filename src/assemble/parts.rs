@@ -10,6 +10,7 @@ use super::{
     keys::{Key, hash, space},
 };
 use crate::{
+    buffer::renew,
     delta::{Index, Payload, Shape, SlotId},
     limits::Limit,
     turn::{Lane, Quirk},
@@ -82,8 +83,10 @@ impl Assembler {
             call.expects_id = index != Index::New && index != Index::Fixed(i32::MIN);
             call.last_entry = self.payload_number;
         }
-        if self.drafts.len() == self.drafts.capacity() {
+        if self.drafts.is_empty() {
             // Most turns have one or two parts.
+            renew(&mut self.drafts, 2);
+        } else if self.drafts.len() == self.drafts.capacity() {
             self.drafts.reserve_exact(2 + self.drafts.len() / 2);
         }
         self.drafts.push(draft);

@@ -2,25 +2,13 @@
 
 use core::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::pattern::{Action, Step, Template, kind_of};
 use crate::{
     buffer::renew,
     delta::{Delta, Identity, Script, Shape, Slot},
     frame::Frame,
-    json::scan::{PAIR, chunk_at, skip_digits},
+    json::scan::{chunk_at, skip_digits},
 };
-
-/// A range of the payload, what may stand there, and its slot.
-struct Hole {
-    start: u16,
-    end: u16,
-    action: Action,
-    slot: u16,
-}
-
-type Holes = SmallVec<[Hole; 16]>;
 
 impl Template {
     pub(super) fn has_shape_of(&self, script: &Script) -> bool {
@@ -46,12 +34,14 @@ impl Template {
         [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
         varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
 
-        let holes = &mut Holes::new();
-        self.find_holes(payload, varying, holes);
-        self.has_integer_hole = holes.iter().any(|hole| hole.action == Action::Integer);
-        let strings = holes.iter().filter(|hole| hole.action == Action::String).map(|hole| usize::from(hole.slot));
+        self.find_holes(payload, varying);
+        self.first_hole = self.steps.iter_mut().rfold(self.bytes.len() as u16, |end, step| {
+            step.end = end;
+            step.start
+        });
+        self.has_integer_hole = self.steps.iter().any(|step| step.action == Action::Integer);
+        let strings = self.steps.iter().filter(|step| step.action == Action::String).map(|step| usize::from(step.slot));
         self.is_lone_fragment = matches!(self.deltas[..], [Delta::Append { text, .. }] if strings.eq([text.place()]));
-        self.make_steps(holes);
     }
 
     fn copy_event(&mut self, frame: &Frame<'_>, payload: &[u8]) {
@@ -65,9 +55,11 @@ impl Template {
         (self.carrier, self.has_framing) = (frame.carrier, frame.envelope.is_some());
     }
 
-    fn find_holes(&mut self, payload: &[u8], varying: u64, holes: &mut Holes) {
+    fn find_holes(&mut self, payload: &[u8], varying: u64) {
+        renew(&mut self.steps, 8);
         let mut cut = |range: Range<u32>, action, slot: usize| {
-            holes.push(Hole { start: range.start as u16, end: range.end as u16, action, slot: slot as u16 });
+            let [start, run_start] = [range.start, range.end].map(|at| self.payload_start + at as u16);
+            self.steps.push(Step { action, slot: slot as u16, start, run_start, end: run_start });
         };
         let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {
@@ -104,26 +96,7 @@ impl Template {
         }
         // Slots are in the order of their ends.
         if has_spans {
-            holes.sort_unstable_by_key(|hole| (hole.start, hole.action));
-        }
-    }
-
-    fn make_steps(&mut self, holes: &[Hole]) {
-        let (bytes, payload_start) = (&self.bytes[..], usize::from(self.payload_start));
-        let start_of = |hole: Option<&Hole>| hole.map_or(bytes.len(), |hole| payload_start + usize::from(hole.start));
-        self.first_hole = start_of(holes.first()) as u16;
-        renew(&mut self.steps, holes.len() + (bytes.len() - start_of(holes.first())) / PAIR);
-        for (place, hole) in holes.iter().enumerate() {
-            let (mut at, run_end) = (payload_start + usize::from(hole.end), start_of(holes.get(place + 1)));
-            let mut action = hole.action;
-            while at < run_end || action != Action::None {
-                let len = PAIR.min(run_end - at);
-                at += len;
-                // A window that would start before the bytes do is out of range, and matches nothing.
-                let (window, ignored) = (at.wrapping_sub(PAIR) as u16, (u64::from(u32::MAX) >> len) as u32);
-                self.steps.push(Step { window, ignored, len: len as u16, slot: hole.slot, action });
-                action = Action::None;
-            }
+            self.steps.sort_unstable_by_key(|step| (step.start, step.action));
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     hint::mostly,
     json::{
         number,
-        scan::{after_spaces, agree, byte_at, chunk_at, chunk_before, skip_digits},
+        scan::{after_spaces, byte_at, end_alike, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -37,22 +37,20 @@ pub(super) struct Template {
     pub(super) slots: Vec<Slot>,
 }
 
-/// An action, and up to `PAIR` literal bytes after it.
+/// An action, and the run of literal bytes after it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
-    /// Where the `PAIR` bytes that end with those start in the template, and one bit for each that is not theirs.
-    pub(super) window: u16,
-    pub(super) ignored: u32,
-    pub(super) len: u16,
-    pub(super) slot: u16,
     pub(super) action: Action,
+    pub(super) slot: u16,
+    /// Where the action's place and the run start in the template's bytes, and where the run ends.
+    pub(super) start: u16,
+    pub(super) run_start: u16,
+    pub(super) end: u16,
 }
 
 /// In the order in which those at one place are done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Action {
-    /// The literal bytes go on.
-    None,
     SpanEnd,
     SpanStart,
     /// Holes, by what they take.
@@ -108,45 +106,42 @@ impl Template {
         let opening = self.opening(frame).filter(|opening| mostly(input.starts_with(opening)))?;
         let (mut at, mut string, margin) = (opening.len(), 0..0, self.margin(frame));
         for step in &self.steps {
-            if step.action != Action::None {
-                let (start, slot, offset) = (at, usize::from(step.slot), |at: usize| (at - margin) as u32);
-                match step.action {
-                    Action::String => {
-                        at = string::find_fragment_end(input, at).filter(|&end| mostly(end > start))?;
-                        string = start..at;
-                        if FILLS_SLOTS {
-                            let slot = self.slots.get_mut(slot)?;
-                            (slot.start, slot.end) = (offset(start), offset(at));
-                        }
-                    }
-                    Action::UnusedString => at = string::find_end(input, at).filter(|&end| mostly(end > start))?,
-                    Action::AnyString => at = string::find_label_end(input, at)?,
-                    Action::Spaces => at = after_spaces(input, at)?,
-                    Action::Digits => {
-                        let is_number =
-                            |&end: &usize| end > start && (byte_at(input, start) != b'0' || end == start + 1);
-                        at = Some(skip_digits(input, at)).filter(is_number)?;
-                    }
-                    Action::Integer => {
-                        let (slot, (value, end)) = (self.slots.get_mut(slot)?, number::count(input, at)?);
-                        if !FILLS_SLOTS && slot.value != value {
-                            return None;
-                        }
-                        (slot.value, at) = (value, end);
-                    }
-                    Action::SpanStart if FILLS_SLOTS => self.slots.get_mut(slot)?.start = offset(at),
-                    Action::SpanEnd if FILLS_SLOTS => self.slots.get_mut(slot)?.end = offset(at),
-                    Action::Filled | Action::Any => {
+            let (start, slot, offset) = (at, usize::from(step.slot), |at: usize| (at - margin) as u32);
+            match step.action {
+                Action::String => {
+                    at = string::find_fragment_end(input, at).filter(|&end| mostly(end > start))?;
+                    string = start..at;
+                    if FILLS_SLOTS {
                         let slot = self.slots.get_mut(slot)?;
-                        at = after_value(step.action, input, at, slot)?;
                         (slot.start, slot.end) = (offset(start), offset(at));
                     }
-                    Action::SpanStart | Action::SpanEnd | Action::None => {}
                 }
+                Action::UnusedString => at = string::find_end(input, at).filter(|&end| mostly(end > start))?,
+                Action::AnyString => at = string::find_label_end(input, at)?,
+                Action::Spaces => at = after_spaces(input, at)?,
+                Action::Digits => {
+                    let is_number = |&end: &usize| end > start && (byte_at(input, start) != b'0' || end == start + 1);
+                    at = Some(skip_digits(input, at)).filter(is_number)?;
+                }
+                Action::Integer => {
+                    let (slot, (value, end)) = (self.slots.get_mut(slot)?, number::count(input, at)?);
+                    if !FILLS_SLOTS && slot.value != value {
+                        return None;
+                    }
+                    (slot.value, at) = (value, end);
+                }
+                Action::SpanStart if FILLS_SLOTS => self.slots.get_mut(slot)?.start = offset(at),
+                Action::SpanEnd if FILLS_SLOTS => self.slots.get_mut(slot)?.end = offset(at),
+                Action::Filled | Action::Any => {
+                    let slot = self.slots.get_mut(slot)?;
+                    at = after_value(step.action, input, at, slot)?;
+                    (slot.start, slot.end) = (offset(start), offset(at));
+                }
+                Action::SpanStart | Action::SpanEnd => {}
             }
-            at += usize::from(step.len);
-            let known = chunk_at(&self.bytes, step.window.into())?;
-            if !mostly(agree(chunk_before(input, at)?, known, step.ignored)) {
+            let len = usize::from(step.end - step.run_start);
+            at += len;
+            if !mostly(end_alike(input.get(..at)?, self.bytes.get(..step.end.into())?, len)) {
                 return None;
             }
         }
