@@ -10,7 +10,7 @@ use wide::u8x16;
 use crate::hint::{mostly, rare};
 
 pub(crate) const BLOCK: usize = 16;
-const PAIR: usize = 2 * BLOCK;
+pub(crate) const PAIR: usize = 2 * BLOCK;
 pub(super) const WIDE_BLOCK: usize = 64;
 
 /// The `N` bytes from `at`, if there are that many.
@@ -267,25 +267,11 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Whether the last `len` bytes of `a` and `b` are the same. Never, if either is shorter than two blocks.
+/// Whether two pairs of blocks agree, but for the places whose bits are set in `ignored`.
 #[inline(always)]
-pub(crate) fn end_alike(a: &[u8], b: &[u8], len: usize) -> bool {
-    let differences = |a: &[u8; PAIR], b: &[u8; PAIR]| {
-        let same = |at| block_in(a, at).cmp_eq(block_in(b, at)).move_mask() as u32;
-        !(same(0) | same(BLOCK) << BLOCK)
-    };
-    let (Some(a_end), Some(b_end)) = (a.last_chunk(), b.last_chunk()) else { return false };
-    if len <= PAIR {
-        return (u64::from(differences(a_end, b_end)) << len) >> PAIR == 0;
-    }
-    let (mut a, mut b) = (&a[a.len() - len..], &b[b.len() - len..]);
-    while let (Some((a_next, a_rest)), Some((b_next, b_rest))) = (a.split_first_chunk(), b.split_first_chunk()) {
-        if !mostly(differences(a_next, b_next) == 0) {
-            return false;
-        }
-        (a, b) = (a_rest, b_rest);
-    }
-    differences(a_end, b_end) == 0
+pub(crate) fn agree(a: &[u8; PAIR], b: &[u8; PAIR], ignored: u32) -> bool {
+    let same = |at| block_in(a, at).cmp_eq(block_in(b, at)).move_mask() as u32;
+    same(0) | same(BLOCK) << BLOCK | ignored == u32::MAX
 }
 
 /// The end of the spaces at `at`, or of the first 16 of them.

@@ -7,7 +7,7 @@ use crate::{
     buffer::renew,
     delta::{Delta, Identity, Script, Shape, Slot},
     frame::Frame,
-    json::scan::{chunk_at, skip_digits},
+    json::scan::{PAIR, chunk_at, skip_digits},
 };
 
 impl Template {
@@ -36,7 +36,12 @@ impl Template {
 
         self.find_holes(payload, varying);
         self.first_hole = self.steps.iter_mut().rfold(self.bytes.len() as u16, |end, step| {
-            step.end = end;
+            step.run_len = end - step.run_start;
+            step.ignored = u32::MAX.checked_shr(step.run_len.into()).unwrap_or(0);
+            match self.bytes[..end.into()].last_chunk() {
+                Some(&tail) => step.tail = tail,
+                None => step.tail[PAIR - usize::from(end)..].copy_from_slice(&self.bytes[..end.into()]),
+            }
             step.start
         });
         self.has_integer_hole = self.steps.iter().any(|step| step.action == Action::Integer);
@@ -56,10 +61,18 @@ impl Template {
     }
 
     fn find_holes(&mut self, payload: &[u8], varying: u64) {
-        renew(&mut self.steps, 8);
+        renew(&mut self.steps, 4);
         let mut cut = |range: Range<u32>, action, slot: usize| {
             let [start, run_start] = [range.start, range.end].map(|at| self.payload_start + at as u16);
-            self.steps.push(Step { action, slot: slot as u16, start, run_start, end: run_start });
+            self.steps.push(Step {
+                tail: [0; PAIR],
+                ignored: 0,
+                start,
+                run_start,
+                run_len: 0,
+                slot: slot as u16,
+                action,
+            });
         };
         let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use crate::{
     hint::mostly,
     json::{
         number,
-        scan::{after_spaces, byte_at, end_alike, skip_digits},
+        scan::{PAIR, after_spaces, agree, byte_at, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -39,13 +39,17 @@ pub(super) struct Template {
 
 /// An action, and the run of literal bytes after it.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))] // Vector instructions then read `tail` in place.
 pub(super) struct Step {
-    pub(super) action: Action,
-    pub(super) slot: u16,
-    /// Where the action's place and the run start in the template's bytes, and where the run ends.
+    /// The bytes that end where the run does, and one bit for each that is not the run's.
+    pub(super) tail: [u8; PAIR],
+    pub(super) ignored: u32,
+    /// Where the action's place and the run start in the template's bytes.
     pub(super) start: u16,
     pub(super) run_start: u16,
-    pub(super) end: u16,
+    pub(super) run_len: u16,
+    pub(super) slot: u16,
+    pub(super) action: Action,
 }
 
 /// In the order in which those at one place are done.
@@ -62,6 +66,20 @@ pub(super) enum Action {
     Filled,
     Any,
     Spaces,
+}
+
+impl Step {
+    /// Whether `input` ends with the run. One that is shorter than the tail never does.
+    #[inline(always)]
+    fn has_run(&self, input: &[u8], template: &[u8]) -> bool {
+        let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
+        input.last_chunk().is_some_and(|tail| mostly(agree(tail, &self.tail, self.ignored)))
+            && (len <= PAIR || {
+                let known = &template[start..start + len];
+                let pairs = input[input.len() - len..].chunks_exact(PAIR).zip(known.chunks_exact(PAIR));
+                pairs.into_iter().all(|(new, old)| mostly(new == old))
+            })
+    }
 }
 
 impl Template {
@@ -139,9 +157,8 @@ impl Template {
                 }
                 Action::SpanStart | Action::SpanEnd => {}
             }
-            let len = usize::from(step.end - step.run_start);
-            at += len;
-            if !mostly(end_alike(input.get(..at)?, self.bytes.get(..step.end.into())?, len)) {
+            at += usize::from(step.run_len);
+            if !mostly(step.has_run(input.get(..at)?, &self.bytes)) {
                 return None;
             }
         }
