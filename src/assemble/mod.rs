@@ -156,6 +156,7 @@ impl Assembler {
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
             Delta::Quirk(quirk) => self.quirks.insert(quirk),
             Delta::KeepAlive => self.records.push(Record::KeepAlive),
+            Delta::Unused => {}
         }
         Ok(())
     }

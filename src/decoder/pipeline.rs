@@ -176,7 +176,7 @@ impl Pipeline {
         let preamble = self.templates.preamble_in(frame.data);
         let mut reader =
             Reader::new(frame, Script::new(&self.assembler.limits, self.templates.is_learning()), preamble);
-        let len = match reader.run(self.assembler.dialect.wire().read, frame.extent) {
+        let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,
             fault => return Ok(fault),
         };
@@ -211,7 +211,7 @@ impl Pipeline {
         let is_error = matches!(script.ending, Ending::Error(_));
         let read_as = |other: Dialect| {
             let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, false), 0);
-            let is_sound = reader.run(other.wire().read, frame.extent).is_ok();
+            let is_sound = reader.run(other.wire().read).is_ok();
             (is_sound && reader.script.is_recognised).then_some((other, reader.script))
         };
         match Dialect::ALL.iter().copied().filter(|&other| other != dialect).find_map(read_as) {

@@ -63,7 +63,7 @@ fn so_are_other_dialects() {
     let ollama =
         (0..EVENTS).map(|n| format!(r#"{{"created_at":"T{n}","message":{{"content":"a"}},"done":false}}"#) + "\n");
     assert_eq!(full_reads(Dialect::Anthropic, anthropic), 3);
-    assert_eq!(full_reads(Dialect::Responses, responses), 3);
+    assert_eq!(full_reads(Dialect::Responses, responses), 2);
     assert_eq!(full_reads(Dialect::Ollama, ollama), 2);
 }
 

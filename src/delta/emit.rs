@@ -215,13 +215,16 @@ impl Reader<'_> {
 
     #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
-        let slot = self.integer();
+        let slot = self.integer_in_line();
         self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 
     /// Reads a usage object, whose counts `read` finds, and keeps it.
     #[inline]
     pub(crate) fn usage(&mut self, is_partial: bool, read: impl FnOnce(&mut Self)) {
+        if self.skip_null() {
+            return;
+        }
         let start = self.value_start();
         read(self);
         if let object @ [b'{', ..] = self.bytes_since(start) {

@@ -8,6 +8,7 @@ mod emit;
 mod reader;
 mod script;
 mod slots;
+mod tag;
 mod walk;
 
 use alloc::borrow::Cow;
@@ -38,7 +39,7 @@ pub(crate) struct Slot {
     pub(crate) shape: Shape,
     /// How many containers are open around it.
     pub(crate) depth: u8,
-    /// Whether a delta may need its bytes.
+    /// Whether a template needs a hole for it from the start: a delta may use its bytes, or they are known to vary.
     pub(crate) is_needed: bool,
 }
 
@@ -226,6 +227,8 @@ pub(crate) enum Delta {
     Count(Count, SlotId),
     Quirk(Quirk),
     KeepAlive,
+    /// A fragment that no part takes. It only tells the fast path that more are likely to follow.
+    Unused,
 }
 
 impl Delta {

@@ -14,7 +14,6 @@ use crate::{
     frame::{Carrier, Extent, Frame},
     json::{
         cursor::{Cursor, Fault},
-        scan::{byte_at, chunk_at, find_special},
         skip::Spaces,
         string,
         text::unescape,
@@ -39,6 +38,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) member_start: usize,
     /// Whether the cursor is inside the object that is to be read next, since its first members are known.
     pub(super) is_resuming: bool,
+    pub(super) extent: Extent,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
 }
@@ -50,16 +50,16 @@ impl<'a> Reader<'a> {
         let mut cursor = Cursor::new(frame.data);
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
-        let (event_name, carrier) = (frame.name, frame.carrier);
-        Self { cursor, script, member_start: 0, is_resuming: preamble > 0, event_name, carrier }
+        let (extent, event_name, carrier) = (frame.extent, frame.name, frame.carrier);
+        Self { cursor, script, member_start: 0, is_resuming: preamble > 0, extent, event_name, carrier }
     }
 
     /// Fills the script with a dialect's `read`, and returns the payload's length.
     #[inline(always)]
-    pub(crate) fn run(&mut self, read: fn(&mut Reader<'_>), extent: Extent) -> Result<usize, Fault> {
+    pub(crate) fn run(&mut self, read: fn(&mut Reader<'_>)) -> Result<usize, Fault> {
         read(self);
         let len = self.cursor.at;
-        match extent {
+        match self.extent {
             Extent::Line if !matches!(self.cursor.byte(), b'\n' | b'\r') => self.cursor.fail(),
             Extent::Exact if len < self.cursor.bytes.len() => self.cursor.expect_end(),
             _ => {}
@@ -98,32 +98,7 @@ impl<'a> Reader<'a> {
     /// The bytes from `start` to the cursor.
     #[inline(always)]
     pub(super) fn bytes_since(&self, start: usize) -> &'a [u8] {
-        self.cursor.bytes.get(start..self.cursor.at).unwrap_or_default()
-    }
-
-    /// Looks ahead for the `type` of the next object. Read that member with `pass` when it comes.
-    #[inline(always)]
-    pub(crate) fn tag(&mut self) -> Cow<'a, [u8]> {
-        self.cursor.peek();
-        self.leading_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
-    }
-
-    /// As `tag`, for the payload's own object, whose members must be read next. A leading `type` is left out of them.
-    #[inline(always)]
-    pub(crate) fn take_tag(&mut self) -> Cow<'a, [u8]> {
-        self.cursor.peek();
-        let Some(tag) = self.leading_tag() else { return find_tag(self.cursor) };
-        let end = self.cursor.at + TAG_START.len() + tag.len() + 1;
-        if byte_at(self.cursor.bytes, end) == b',' {
-            (self.cursor.at, self.cursor.depth, self.is_resuming) = (end, 1, true);
-        }
-        tag.into()
-    }
-
-    #[inline(always)]
-    fn leading_tag(&self) -> Option<&'a [u8]> {
-        let Cursor { bytes, at, .. } = self.cursor;
-        if chunk_at(bytes, at)? == TAG_START { plain_word(bytes, at + TAG_START.len()) } else { None }
+        &self.cursor.bytes[start..self.cursor.at]
     }
 
     /// A string to decide on. Any other value reads as empty.
@@ -157,31 +132,14 @@ impl<'a> Reader<'a> {
     }
 }
 
-const TAG_START: &[u8; 9] = br#"{"type":""#;
-
-/// Any fault is left for the read itself to find.
-#[inline(never)]
-fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
-    let mut more = ahead.peek() == b'{' && ahead.enter(b'}');
-    while more {
-        let key = ahead.key();
-        if key == b"type" || (key.len() > "type".len() && find_special(key, 0) < key.len() && unescape(key) == "type") {
-            return read_word(&mut ahead);
-        }
-        ahead.skip_any_depth();
-        more = ahead.more(b'}');
-    }
-    Cow::default()
-}
-
 /// The content of a string, from `at`, if it has no escapes.
 #[inline(always)]
-fn plain_word(bytes: &[u8], at: usize) -> Option<&[u8]> {
+pub(super) fn plain_word(bytes: &[u8], at: usize) -> Option<&[u8]> {
     bytes.get(at..string::find_near_end(bytes, at).ok()?)
 }
 
 #[inline(always)]
-fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
+pub(super) fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
     #[cold]
     fn read_unusual_word(cursor: &mut Cursor<'_>) -> Cow<'static, [u8]> {
         if cursor.peek() == b'"' {

@@ -30,10 +30,17 @@ impl Reader<'_> {
         self.ignore_value();
     }
 
+    /// As `ignore`, for a value that differs in every event: padding, or a serial number.
+    #[inline(never)]
+    pub(crate) fn ignore_varying(&mut self) {
+        let start = self.pass_from();
+        self.ignore_since(start, true);
+    }
+
     #[inline(always)]
     pub(super) fn ignore_value(&mut self) {
         match self.cursor.skip_simple() {
-            Some(start) => self.ignore_since(start),
+            Some(start) => self.ignore_since(start, false),
             None => self.ignore_any_value(),
         }
     }
@@ -41,13 +48,13 @@ impl Reader<'_> {
     #[inline(never)]
     fn ignore_any_value(&mut self) {
         let start = self.cursor.skip();
-        self.ignore_since(start);
+        self.ignore_since(start, false);
     }
 
     #[inline(always)]
-    fn ignore_since(&mut self, start: usize) {
+    fn ignore_since(&mut self, start: usize, varies: bool) {
         if self.script.may_repeat && self.cursor.at < MAX_TEMPLATE_BYTES {
-            self.slot(start..self.cursor.at, Shape::Any, 0, false);
+            self.slot(start..self.cursor.at, Shape::Any, 0, varies);
         }
     }
 
@@ -98,6 +105,11 @@ impl Reader<'_> {
     /// A number, or a string that holds one.
     #[inline(never)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
+        self.integer_in_line()
+    }
+
+    #[inline(always)]
+    pub(super) fn integer_in_line(&mut self) -> Option<SlotId> {
         let start = self.value_start();
         let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer() };
         self.cursor.at = end;

@@ -101,13 +101,13 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
     }
 }
 
-/// A value of the commonest kinds: a short string without escapes, a word, or a count. `None` says nothing of others.
+/// A value of the commonest kinds: a short string without escapes, a word, or a number. `None` says nothing of others.
 #[inline(always)]
 pub(crate) fn simple_value(bytes: &[u8], at: usize) -> Option<usize> {
     match *bytes.get(at)? {
         b'"' => Some(string::find_near_end(bytes, at + 1).ok()? + 1),
         b':'.. => word(bytes, at),
-        _ => number::count(bytes, at).map(|(_, end)| end),
+        _ => number::find_end(bytes, at),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     buffer::renew,
     delta::{Delta, Identity, Script, Shape, Slot},
     frame::Frame,
-    json::scan::{PAIR, chunk_at, skip_digits},
+    json::scan::{PAIR, chunk_at},
 };
 
 impl Template {
@@ -78,6 +78,7 @@ impl Template {
         for (place, slot) in self.slots.iter_mut().enumerate() {
             let Slot { start, end, shape, is_needed, .. } = *slot;
             let (is_string, content) = (|| payload[start as usize] == b'"', || start + 1..end - 1);
+            let is_digits = || payload[start as usize..end as usize].iter().all(u8::is_ascii_digit);
             let (range, action) = match shape {
                 Shape::Span | Shape::Member if is_needed => {
                     has_spans = true;
@@ -85,14 +86,12 @@ impl Template {
                     (end..end, Action::SpanEnd)
                 }
                 Shape::Span | Shape::Member => continue,
-                // Servers put their random padding last.
-                Shape::Any if end as usize == payload.len() - 1 && is_string() => (content(), Action::AnyString),
                 _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => continue,
                 Shape::String => (start..end, if is_needed { Action::String } else { Action::UnusedString }),
                 Shape::Integer => (start..end, Action::Integer),
                 Shape::Any if is_string() => (content(), Action::AnyString),
                 Shape::Filled if !is_needed && is_string() => (content(), Action::UnusedString),
-                _ if !is_needed && skip_digits(payload, start as usize) == end as usize => (start..end, Action::Digits),
+                _ if (shape == Shape::Any || !is_needed) && is_digits() => (start..end, Action::Digits),
                 Shape::Any | Shape::Filled => {
                     slot.value = kind_of(payload[start as usize]);
                     (start..end, if shape == Shape::Any { Action::Any } else { Action::Filled })

@@ -138,9 +138,11 @@ fn is_likely_to_repeat(deltas: &[Delta]) -> bool {
         match delta {
             Delta::Open { .. } | Delta::Close { .. } | Delta::Snapshot { .. } | Delta::Finish(_) => return false,
             Delta::Entry { arguments: None, .. } => return false,
-            Delta::Append { .. } | Delta::Entry { .. } | Delta::Extra { .. } | Delta::SetPath { .. } => {
-                brings_more = true
-            }
+            Delta::Append { .. }
+            | Delta::Entry { .. }
+            | Delta::Extra { .. }
+            | Delta::SetPath { .. }
+            | Delta::Unused => brings_more = true,
             _ => {}
         }
     }

@@ -75,9 +75,14 @@ impl Step {
         let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
         input.last_chunk().is_some_and(|tail| mostly(agree(tail, &self.tail, self.ignored)))
             && (len <= PAIR || {
-                let known = &template[start..start + len];
-                let pairs = input[input.len() - len..].chunks_exact(PAIR).zip(known.chunks_exact(PAIR));
-                pairs.into_iter().all(|(new, old)| mostly(new == old))
+                let (mut new, mut old) = (&input[input.len() - len..], &template[start..start + len]);
+                while let (Some(a), Some(b)) = (new.first_chunk::<PAIR>(), old.first_chunk()) {
+                    if !mostly(a == b) {
+                        return false;
+                    }
+                    (new, old) = (&new[PAIR..], &old[PAIR..]);
+                }
+                true
             })
     }
 }

@@ -73,6 +73,7 @@ fn event(r: &mut Reader, kind: Event) {
         "contentBlockIndex" => index = r.integer(),
         "delta" if kind == Event::BlockDelta => block_delta(r),
         "start" if kind == Event::BlockStart => block(r, Index::Same),
+        "p" => r.ignore_varying(),
         "stopReason" => r.finish(WORDS),
         "usage" => usage(r),
     });

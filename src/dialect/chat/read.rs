@@ -47,6 +47,7 @@ pub(super) fn payload(r: &mut Reader) {
             r.each(choice);
         },
         "usage" => usage(r),
+        "obfuscation" | "p" => r.ignore_varying(),
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
         "images" => r.cumulative_extra(ExtraKind::Images),

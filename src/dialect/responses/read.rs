@@ -51,6 +51,9 @@ pub(super) fn payload(r: &mut Reader) {
         "failed" => r.end(Ending::Error(None)),
         _ => {},
     });
+    if kind == Event::Other && name.ends_with(b".delta") {
+        r.push(Delta::Unused);
+    }
     event(r, kind)
 }
 
@@ -68,6 +71,7 @@ fn event(r: &mut Reader, kind: Event) {
     let (mark, mut output_index, mut item_id, mut text) = (r.mark(), None, None, None);
     members!(r, {
         "type" => r.pass(),
+        "sequence_number" | "obfuscation" => r.ignore_varying(),
         "output_index" => output_index = r.integer(),
         "item_id" => item_id = r.text(),
         "delta" if matches!(kind, Event::Fragment(_)) => text = r.text(),

@@ -1,0 +1,77 @@
+//! Looks ahead for an object's `type`, which says how its other members are to be read.
+//!
+//! It is mostly the first member or, from a server that sorts its keys, the last. Only elsewhere does it cost a walk.
+//! Any fault is left for the read itself to find.
+
+use alloc::borrow::Cow;
+
+use super::{
+    Reader,
+    reader::{plain_word, read_word},
+};
+use crate::{
+    frame::Extent,
+    json::{
+        cursor::Cursor,
+        scan::{byte_at, chunk_at, find_special},
+        text::unescape,
+    },
+};
+
+const LEADING: &[u8; 9] = br#"{"type":""#;
+const TRAILING: &[u8] = br#","type":""#;
+
+impl<'a> Reader<'a> {
+    /// The `type` of the next object. Read that member with `pass` when it comes.
+    #[inline(always)]
+    pub(crate) fn tag(&mut self) -> Cow<'a, [u8]> {
+        self.leading_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
+    }
+
+    /// As `tag`, for the payload's own object, whose members must be read next. A leading `type` is left out of them.
+    #[inline(always)]
+    pub(crate) fn take_tag(&mut self) -> Cow<'a, [u8]> {
+        let Some(tag) = self.leading_tag() else {
+            return self.trailing_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed);
+        };
+        let end = self.cursor.at + LEADING.len() + tag.len() + 1;
+        if byte_at(self.cursor.bytes, end) == b',' {
+            (self.cursor.at, self.cursor.depth, self.is_resuming) = (end, 1, true);
+        }
+        tag.into()
+    }
+
+    #[inline(always)]
+    fn leading_tag(&mut self) -> Option<&'a [u8]> {
+        let (at, bytes) = (self.value_start(), self.cursor.bytes);
+        if chunk_at(bytes, at)? == LEADING { plain_word(bytes, at + LEADING.len()) } else { None }
+    }
+
+    /// In sound JSON, such an end can only be a member of the outermost object.
+    #[inline(never)]
+    fn trailing_tag(&self) -> Option<&'a [u8]> {
+        let bytes = self.cursor.bytes;
+        let payload = match self.extent {
+            Extent::Line => &bytes[..memchr::memchr2(b'\n', b'\r', bytes)?],
+            Extent::Exact => bytes,
+            Extent::Open => return None,
+        };
+        let content = payload.trim_ascii_end().strip_suffix(b"}")?.trim_ascii_end().strip_suffix(b"\"")?;
+        let (before, tag) = content.split_at(memchr::memrchr2(b'"', b'\\', content)? + 1);
+        before.ends_with(TRAILING).then_some(tag)
+    }
+}
+
+#[inline(never)]
+fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
+    let mut more = ahead.peek() == b'{' && ahead.enter(b'}');
+    while more {
+        let key = ahead.key();
+        if key == b"type" || (key.len() > "type".len() && find_special(key, 0) < key.len() && unescape(key) == "type") {
+            return read_word(&mut ahead);
+        }
+        ahead.skip_any_depth();
+        more = ahead.more(b'}');
+    }
+    Cow::default()
+}
