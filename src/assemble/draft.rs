@@ -85,6 +85,7 @@ impl Call {
 }
 
 impl Draft {
+    #[inline(always)]
     pub(super) fn new(choice: u32, lane: Lane, wire_index: i64, opened_in: u64) -> Self {
         Self {
             choice,
@@ -97,7 +98,7 @@ impl Draft {
             corrected: None,
             kept: Kept::default(),
             opened_in,
-            call: (lane == Lane::Call).then(Box::default),
+            call: None,
         }
     }
 

@@ -52,17 +52,20 @@ pub(super) struct Keys {
     /// How many keys have been new there, which tells whose turn it is to give way.
     len: usize,
     older: BTreeMap<Key, u32>,
+    /// Indexes mostly count up, so this spares a new one the search.
+    greatest_older: u64,
 }
 
 impl Keys {
     pub(super) const fn new() -> Self {
-        Self { newest: [(Key::UNUSED, 0); 4], len: 0, older: BTreeMap::new() }
+        Self { newest: [(Key::UNUSED, 0); 4], len: 0, older: BTreeMap::new(), greatest_older: 0 }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, key: Key) -> Option<u32> {
         match self.newest.iter().find(|(known, _)| *known == key) {
             Some(&(_, part)) => Some(part),
+            None if self.older.is_empty() || key.value > self.greatest_older => None,
             None => self.get_older(key),
         }
     }
@@ -91,6 +94,7 @@ impl Keys {
 
     #[inline(never)]
     fn set_older(&mut self, key: Key, part: u32) {
+        self.greatest_older = self.greatest_older.max(key.value);
         self.older.insert(key, part);
     }
 }

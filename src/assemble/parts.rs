@@ -78,18 +78,18 @@ impl Assembler {
             }
             _ => {}
         }
-        let mut draft = Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number);
-        if let Some(call) = &mut draft.call {
-            call.expects_id = index != Index::New && index != Index::Fixed(i32::MIN);
-            call.last_entry = self.payload_number;
-        }
         if self.drafts.is_empty() {
             // Most turns have one or two parts.
             renew(&mut self.drafts, 2);
         } else if self.drafts.len() == self.drafts.capacity() {
             self.drafts.reserve_exact(2 + self.drafts.len() / 2);
         }
-        self.drafts.push(draft);
+        self.drafts.push(Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number));
+        if lane == Lane::Call {
+            let call = self.drafts[part as usize].call.get_or_insert_default();
+            call.expects_id = index != Index::New && index != Index::Fixed(i32::MIN);
+            call.last_entry = self.payload_number;
+        }
         Ok(part)
     }
 

@@ -61,9 +61,6 @@ impl Sink for Pipeline {
     #[inline(always)]
     fn shortcut<'a>(&mut self, mut input: &'a [u8]) -> Result<&'a [u8], Halt> {
         while let Some(len) = self.take_match(input, None)? {
-            if &input[len..] == b"\n\n" {
-                return Ok(&[]);
-            }
             input = skip_line_ends(&input[len..]);
             if input.is_empty() {
                 break;

@@ -86,6 +86,10 @@ pub(crate) fn cut_line_len(input: &[u8]) -> usize {
 
 #[inline(always)]
 pub(crate) fn skip_line_ends(mut input: &[u8]) -> &[u8] {
+    // A live connection mostly gives one event at a time.
+    if input == b"\n\n" {
+        return &[];
+    }
     while let [b'\n' | b'\r', rest @ ..] = input {
         input = rest;
     }
