@@ -48,6 +48,7 @@ pub(super) fn payload(r: &mut Reader) {
         },
         "usage" => usage(r),
         "obfuscation" | "p" => r.ignore_varying(),
+        "service_tier" | "system_fingerprint" => r.ignore(),
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
         "images" => r.cumulative_extra(ExtraKind::Images),
@@ -127,6 +128,7 @@ fn message(r: &mut Reader, is_whole: bool) {
     members!(r, {
         "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, Lane::Text, is_whole)),
         "content" => content = r.text(),
+        "role" => r.ignore(),
         "refusal" => refusal = r.text(),
         "reasoning_content" => reasoning_content = reasoning_text(r, REASONING_CONTENT),
         "reasoning" => reasoning = reasoning_text(r, REASONING),
