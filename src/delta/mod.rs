@@ -316,23 +316,25 @@ impl<'a> Payload<'a> {
     }
 
     /// The slot as it is written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw(&self, id: SlotId) -> Cow<'a, str> {
         lossy(self.bytes(id))
     }
 
     /// What the slot stands for as the content of a string.
+    #[inline(always)]
     pub(crate) fn unescaped(&self, id: SlotId) -> Cow<'a, str> {
         unescape_at(self.bytes, self.slot(id).range())
     }
 
     /// What a string stands for, an object of a lone member, or anything else as it is written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self, id: SlotId) -> Cow<'a, str> {
-        match self.slot(id).shape {
-            Shape::String => self.unescaped(id),
-            Shape::Member => ["{", &self.raw(id), "}"].concat().into(),
-            _ => self.raw(id),
-        }
+        if self.slot(id).shape == Shape::String { self.unescaped(id) } else { self.text_of_json(id) }
+    }
+
+    #[inline(never)]
+    fn text_of_json(&self, id: SlotId) -> Cow<'a, str> {
+        if self.slot(id).shape == Shape::Member { ["{", &self.raw(id), "}"].concat().into() } else { self.raw(id) }
     }
 }

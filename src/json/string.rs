@@ -12,7 +12,10 @@ use crate::hint::mostly;
 /// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
 pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_near_end(bytes, at).map_or_else(|stop| find_far_end(bytes, stop), Some)
+    match find_near_end(bytes, at) {
+        Ok(quote) => Some(quote),
+        Err(stop) => find_far_end(bytes, stop),
+    }
 }
 
 /// As `find_end`, for a string that is short and has no escapes. Of any other it says how far it got.
@@ -24,7 +27,13 @@ pub(crate) fn find_near_end(bytes: &[u8], at: usize) -> Result<usize, usize> {
 /// As `find_end`, for a string that is likely to be one token, escapes and all.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    find_near_end(bytes, at).map_or_else(|stop| find_token_end(bytes, stop).or_else(|| find_far_end(bytes, stop)), Some)
+    match find_near_end(bytes, at) {
+        Ok(quote) => Some(quote),
+        Err(stop) => match find_token_end(bytes, stop) {
+            None => find_far_end(bytes, stop),
+            quote => quote,
+        },
+    }
 }
 
 /// As `find_end`, for a short string that may well be the last thing in `bytes`.

@@ -49,13 +49,25 @@ impl Surrogates {
 }
 
 /// Bytes as text, with U+FFFD for invalid UTF-8.
-#[inline]
+#[inline(always)] // A `Cow` that is returned through memory stalls whatever moves it next.
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    // Checking for ASCII is quicker, until there are enough bytes for simdutf8's vectors.
-    if let Some(Ok(ascii)) = (bytes.len() < WIDE_BLOCK).then(|| AsciiStr::from_ascii(bytes)) {
-        return ascii.as_str().into();
+    match as_text(bytes) {
+        Some(text) => text.into(),
+        None => replace_invalid(bytes).into(),
     }
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// `None` for invalid UTF-8.
+#[inline(never)]
+pub(crate) fn as_text(bytes: &[u8]) -> Option<&str> {
+    // Checking for ASCII is quicker, until there are enough bytes for simdutf8's vectors.
+    let ascii = (bytes.len() < WIDE_BLOCK).then(|| AsciiStr::from_ascii(bytes).ok()).flatten();
+    ascii.map(AsciiStr::as_str).or_else(|| simdutf8::basic::from_utf8(bytes).ok())
+}
+
+#[cold]
+fn replace_invalid(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
 }
 
 /// Content is long from this many bytes on.
@@ -185,10 +197,17 @@ pub(crate) fn unescape(content: &[u8]) -> Cow<'_, str> {
 }
 
 /// As `unescape`, for the content at a place in `bytes`. The bytes after it let it look by the block.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn unescape_at(bytes: &[u8], content: Range<usize>) -> Cow<'_, str> {
-    let is_plain = find_special(bytes, content.start) >= content.end;
-    if is_plain { lossy(&bytes[content]) } else { unescape_to_new(bytes, content).into() }
+    match plain_text(bytes, content.clone()) {
+        Some(text) => text.into(),
+        None => unescape_to_new(bytes, content).into(),
+    }
+}
+
+#[inline(never)]
+fn plain_text(bytes: &[u8], content: Range<usize>) -> Option<&str> {
+    if find_special(bytes, content.start) >= content.end { as_text(&bytes[content]) } else { None }
 }
 
 #[inline(never)]

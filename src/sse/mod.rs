@@ -7,7 +7,7 @@ pub(crate) mod lines;
 use alloc::{borrow::Cow, string::String};
 use core::{fmt, mem, time::Duration};
 
-use crate::json::text::lossy;
+use crate::json::text::{as_text, lossy};
 use lines::{Lines, field, usual_start};
 
 pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -124,9 +124,12 @@ impl Parser {
         let (name, value) = (&input[name], &input[start..]);
         let (data, rest) = value.split_at(memchr::memchr2(b'\n', b'\r', value)?);
         let len = input.len() - rest.len();
-        *input = rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;
+        let rest =
+            rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;
+        let (name, data) = (if name.is_empty() { DEFAULT_NAME } else { as_text(name)? }, as_text(data)?);
+        *input = rest;
         self.is_first_line = false;
-        Some(Event { name: if name.is_empty() { DEFAULT_NAME.into() } else { lossy(name) }, data: lossy(data) })
+        Some(Event { name: name.into(), data: data.into() })
     }
 
     #[inline(never)]
@@ -198,9 +201,13 @@ impl<'a> Iterator for Events<'_, 'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.is_over || (self.input.is_empty() && !self.parser.failed) {
-            return None;
-        }
+        if self.is_over || (self.input.is_empty() && !self.parser.failed) { None } else { self.read() }
+    }
+}
+
+impl<'a> Events<'_, 'a> {
+    #[inline(never)]
+    fn read(&mut self) -> Option<Result<Event<'a>, TooLong>> {
         if let Some(event) = self.parser.usual_event(&mut self.input) {
             return Some(Ok(event));
         }
