@@ -49,8 +49,8 @@ pub(super) fn space(lane: Lane) -> u8 {
 #[derive(Debug)]
 pub(super) struct Keys {
     newest: [(Key, u32); 4],
-    /// How many keys have been new there, which tells whose turn it is to give way.
-    len: usize,
+    /// How many keys have entered there, which tells whose turn it is to give way.
+    entered: usize,
     older: BTreeMap<Key, u32>,
     /// Indexes mostly count up, so this spares a new one the search.
     greatest_older: u64,
@@ -58,7 +58,7 @@ pub(super) struct Keys {
 
 impl Keys {
     pub(super) const fn new() -> Self {
-        Self { newest: [(Key::UNUSED, 0); 4], len: 0, older: BTreeMap::new(), greatest_older: 0 }
+        Self { newest: [(Key::UNUSED, 0); 4], entered: 0, older: BTreeMap::new(), greatest_older: 0 }
     }
 
     #[inline(always)]
@@ -85,8 +85,8 @@ impl Keys {
             *old = part;
             return;
         }
-        let (oldest, its_part) = mem::replace(&mut self.newest[self.len % self.newest.len()], (key, part));
-        self.len += 1;
+        let (oldest, its_part) = mem::replace(&mut self.newest[self.entered % self.newest.len()], (key, part));
+        self.entered += 1;
         if oldest != Key::UNUSED {
             self.set_older(oldest, its_part);
         }

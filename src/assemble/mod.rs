@@ -214,13 +214,16 @@ impl Assembler {
 
     #[inline(never)]
     pub(crate) fn identify(&mut self, Identity { id, model, timestamp }: Identity, payload: &Payload<'_>) -> Applied {
-        let mut bytes = 0;
-        for (known, slot) in [(&mut self.id, id), (&mut self.model, model)] {
-            if let (None, Some(slot)) = (&known, slot) {
-                bytes += known.insert(payload.text(slot).into_owned()).len();
-            }
+        if let (None, Some(id)) = (&self.id, id) {
+            let id = payload.text(id);
+            self.charge(id.len())?;
+            self.id = Some(id.into());
         }
-        self.charge(bytes)?;
+        if let (None, Some(model)) = (&self.model, model) {
+            let model = payload.text(model);
+            self.charge(model.len())?;
+            self.model = Some(model.into());
+        }
         if let (None, Some(timestamp)) = (self.timestamp, timestamp) {
             self.timestamp = Some(hash(0, payload.bytes(timestamp)));
         }

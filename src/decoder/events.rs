@@ -3,7 +3,7 @@
 use alloc::borrow::Cow;
 use core::{fmt, iter::FusedIterator, mem};
 
-use super::pipeline::{Pipeline, State};
+use super::{outcome::State, pipeline::Pipeline};
 use crate::{assemble::Record, buffer::KEEP_BYTES, error::Error, event::Event};
 
 /// The events of one call to [`Decoder::feed`](crate::Decoder::feed). An error, if there is one, comes last.

@@ -1,6 +1,7 @@
 //! The public decoder: a framer, and the pipeline that it feeds.
 
 mod events;
+mod outcome;
 mod pipeline;
 #[cfg(test)]
 mod tests;
@@ -8,7 +9,7 @@ mod tests;
 use core::{fmt, mem};
 
 pub use events::Events;
-use pipeline::{Pipeline, State};
+use {outcome::State, pipeline::Pipeline};
 
 use crate::{
     error::Error,
@@ -77,7 +78,8 @@ impl Decoder {
         self
     }
 
-    /// Whether to report each payload as an [`Event::Payload`](crate::Event::Payload), at the cost of a copy. Off by default.
+    /// Whether to report each payload as an [`Event::Payload`](crate::Event::Payload), at the cost of a copy.
+    /// Off by default.
     #[must_use]
     pub fn with_payloads(mut self, is_on: bool) -> Self {
         self.pipeline.reports_payloads = is_on;
@@ -98,9 +100,7 @@ impl Decoder {
     /// there are no more events, and each later call gives that error again. Bytes after the end are ignored.
     #[inline]
     pub fn feed(&mut self, chunk: &[u8]) -> Events<'_> {
-        self.pipeline.assembler.clear_events();
-        self.feed_bytes(chunk);
-        self.events()
+        self.events_of(|decoder| decoder.feed_bytes(chunk))
     }
 
     /// Adds to the queue of events.
@@ -128,9 +128,7 @@ impl Decoder {
     /// ```
     #[inline]
     pub fn feed_payload(&mut self, payload: &[u8]) -> Events<'_> {
-        self.pipeline.assembler.clear_events();
-        self.feed_one(payload);
-        self.events()
+        self.events_of(|decoder| decoder.feed_one(payload))
     }
 
     #[inline(never)]
@@ -144,9 +142,7 @@ impl Decoder {
     /// Says that the input is over, and returns the events that only this releases: those of a stream with no end
     /// marker, as Gemini's and a whole chat reply are, or the error of one that was cut.
     pub fn feed_eof(&mut self) -> Events<'_> {
-        self.pipeline.assembler.clear_events();
-        self.end_input();
-        self.events()
+        self.events_of(Self::end_input)
     }
 
     pub(crate) fn end_input(&mut self) {
@@ -209,7 +205,9 @@ impl Decoder {
     }
 
     #[inline(always)]
-    fn events(&mut self) -> Events<'_> {
+    fn events_of(&mut self, feed: impl FnOnce(&mut Self)) -> Events<'_> {
+        self.pipeline.assembler.clear_events();
+        feed(self);
         Events::new(&mut self.pipeline)
     }
 }

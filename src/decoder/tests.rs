@@ -60,10 +60,16 @@ fn so_are_other_dialects() {
             r#"{{"type":"response.output_text.delta","item_id":"m","output_index":0,"delta":"a","sequence_number":{n}}}"#
         )
     });
+    let unused = sse(|n| {
+        format!(
+            r#"{{"type":"response.mcp_call_arguments.delta","output_index":0,"delta":"{n}","sequence_number":{n}}}"#
+        )
+    });
     let ollama =
         (0..EVENTS).map(|n| format!(r#"{{"created_at":"T{n}","message":{{"content":"a"}},"done":false}}"#) + "\n");
     assert_eq!(full_reads(Dialect::Anthropic, anthropic), 3);
     assert_eq!(full_reads(Dialect::Responses, responses), 2);
+    assert_eq!(full_reads(Dialect::Responses, unused), 3);
     assert_eq!(full_reads(Dialect::Ollama, ollama), 2);
 }
 

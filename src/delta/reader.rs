@@ -14,8 +14,8 @@ use crate::{
     frame::{Carrier, Extent, Frame},
     json::{
         cursor::{Cursor, Fault},
+        scan::find_near_quote,
         skip::Spaces,
-        string,
         text::unescape,
     },
 };
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
 /// The content of a string, from `at`, if it has no escapes.
 #[inline(always)]
 pub(super) fn plain_word(bytes: &[u8], at: usize) -> Option<&[u8]> {
-    bytes.get(at..string::find_near_end(bytes, at).ok()?)
+    bytes.get(at..find_near_quote(bytes, at).ok()?)
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use core::{mem, ops::Range};
 
 use super::{MAX_TEMPLATE_BYTES, Reader, Shape, Slot, SlotId};
-use crate::json::{number, string};
+use crate::json::{number, scan::find_near_quote, string};
 
 impl Reader<'_> {
     #[inline(always)]
@@ -69,7 +69,7 @@ impl Reader<'_> {
         if self.cursor.peek() != b'"' {
             return self.digits();
         }
-        match string::find_near_end(self.cursor.bytes, self.cursor.at + 1) {
+        match find_near_quote(self.cursor.bytes, self.cursor.at + 1) {
             Ok(end) => self.text_until(end),
             Err(stop) => self.long_text(stop),
         }

@@ -37,7 +37,7 @@ pub(crate) use members;
 /// A member's key, as `members!` compares it.
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'k> {
-    /// The key, its quotes and its colon are `at` a place in these. Sums with a narrow number need no checks.
+    /// The key, its quotes and its colon are `at` a place in these. It is narrow so that sums with it need no checks.
     bytes: &'k [u8],
     at: u32,
     /// The bytes after the first quote. They rule out nearly every other key in one comparison.
@@ -57,11 +57,11 @@ impl<'k> Key<'k> {
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
         let (spelled, at) = (spelled.as_bytes(), self.at as usize);
-        // In pieces that fit two registers: the compiler builds longer ones ahead of the loop, needed or not.
-        let (front, back) = (..spelled.len().min(16), spelled.len().min(16)..);
+        // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
+        let half = spelled.len().min(16);
         let is_it = self.head == head_at(spelled, 1) && mostly(at + spelled.len() <= self.bytes.len()) && {
             let text = &self.bytes[at..at + spelled.len()];
-            mostly(text[front] == spelled[front] && text[back.clone()] == spelled[back])
+            mostly(text[..half] == spelled[..half] && text[half..] == spelled[half..])
         };
         if is_it {
             reader.cursor.at = self.start + spelled.len();
@@ -107,10 +107,10 @@ impl<'a> Reader<'a> {
     /// The key that follows at once, if `punctuation` comes next.
     #[inline(always)]
     fn key_after(&self, punctuation: u8) -> Option<Key<'a>> {
-        let (bytes, at) = (self.cursor.bytes, self.cursor.at as u32 as usize);
-        let start = chunk_at::<6>(bytes, at)?;
-        let head = u32::from_le_bytes(*start.last_chunk()?);
-        (*start.first_chunk()? == [punctuation, b'"']).then_some(Key { bytes, at: at as u32 + 1, head, start: at + 1 })
+        let (bytes, at) = (self.cursor.bytes, self.cursor.at as u32);
+        let start = chunk_at::<6>(bytes, at as usize)?;
+        let (head, at) = (u32::from_le_bytes(*start.last_chunk()?), at + 1);
+        (*start.first_chunk()? == [punctuation, b'"']).then_some(Key { bytes, at, head, start: at as usize })
     }
 
     #[inline(always)]

@@ -41,7 +41,7 @@ impl Framer {
             match (if is_in_place { input.rest } else { &tail }.get(..wanted), self.frame_len) {
                 (None, _) => {}
                 (Some(prelude), None) => {
-                    self.frame_len = Some(self.check_prelude(prelude, offset, input.max_payload)?)
+                    self.frame_len = Some(self.check_prelude(prelude, offset, sink.max_payload())?)
                 }
                 (Some(frame), Some(_)) => {
                     read_frame(frame, offset, sink)?;

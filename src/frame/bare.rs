@@ -78,7 +78,7 @@ impl Framer {
     }
 
     fn start_object(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
-        let data = &input.rest[..input.rest.len().min(input.max_payload)];
+        let data = &input.rest[..input.rest.len().min(sink.max_payload())];
         match sink.payload(&self.frame(data, Some(Envelope { opening: b"", name_start: 0 })))? {
             Ok(len) => input.advance(len),
             // Even a fault may be due to what has not arrived, such as a `type` that makes deep JSON an argument.
@@ -89,7 +89,7 @@ impl Framer {
 
     fn continue_object(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         let offset = input.offset() - self.tail.len() as u64;
-        let piece = &input.rest[..input.rest.len().min(input.max_payload.saturating_sub(self.tail.len()))];
+        let piece = &input.rest[..input.rest.len().min(sink.max_payload().saturating_sub(self.tail.len()))];
         let mut scanned = 0;
         let scan = self.tokenizer.scan(piece, &mut scanned);
         let taken = if scan.is_ok() { scanned } else { piece.len() };

@@ -168,7 +168,6 @@ struct Input<'a> {
     rest: &'a [u8],
     /// The offset in the body at which the chunk ends.
     end: u64,
-    max_payload: usize,
 }
 
 impl Input<'_> {
@@ -198,7 +197,7 @@ impl Framer {
     /// Each framer reads an event before it offers the next shortcut.
     #[inline(never)]
     fn frame(&mut self, rest: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
-        let input = &mut Input { rest, end: self.fed, max_payload: sink.max_payload() };
+        let input = &mut Input { rest, end: self.fed };
         if let Format::Unknown { .. } = self.format {
             self.recognise(input)?;
         }
@@ -249,7 +248,7 @@ impl Framer {
     }
 
     pub(crate) fn feed_eof(&mut self, sink: &mut impl Sink) -> Result<(), Halt> {
-        let input = &Input { rest: &[], end: self.fed, max_payload: sink.max_payload() };
+        let input = &Input { rest: &[], end: self.fed };
         match &mut self.format {
             Format::Unknown { .. } => Ok(()),
             Format::Sse(framer) => framer.feed_eof(input, sink),

@@ -65,9 +65,9 @@ impl Framer {
     /// Takes a line, or all that the chunk has of it. Returns whether that leaves it between events.
     #[inline(never)]
     fn next_line(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
-        let max_line = input.max_payload.saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
+        let max_line = sink.max_payload().saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
         if let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
-            self.line(&line, input.offset() - 1, input, sink)?;
+            self.line(&line, input.offset() - 1, sink)?;
             self.lines.give_back(line);
         }
         Ok(self.is_between_events())
@@ -84,7 +84,7 @@ impl Framer {
         let (envelope, name, value) =
             (Envelope { opening: &bytes[..start], name_start: name.start }, &bytes[name], &bytes[start..]);
         // Room for the line end.
-        let data = &value[..value.len().min(input.max_payload + 1)];
+        let data = &value[..value.len().min(sink.max_payload() + 1)];
         if data.first() != Some(&b'{') || start > MAX_NAME_LINE {
             return if name.is_empty() && data.starts_with(b"[DONE]\n") { Err(Halt::Done) } else { Ok(false) };
         }
@@ -105,22 +105,22 @@ impl Framer {
             if is_cut_word || [&b"data:"[..], b"event:", b"error:", b"retry:", b"id:"].iter().any(|f| starts(f, line)) {
                 return Err(Halt::Cut);
             }
-            self.line(&tail, input.end, input, sink)?;
+            self.line(&tail, input.end, sink)?;
         }
         if self.is_between_events() { Ok(()) } else { Err(Halt::Cut) }
     }
 
     #[inline(never)]
-    fn line(&mut self, line: &[u8], line_end: u64, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+    fn line(&mut self, line: &[u8], line_end: u64, sink: &mut impl Sink) -> Result<(), Halt> {
         let offset_of = |rest_of_line: &[u8]| line_end - rest_of_line.len() as u64;
         let line = line.trim_ascii_start();
         if self.unfinished.as_ref().is_some_and(|unfinished| unfinished.is_bare) {
-            return self.continue_payload(line, offset_of(line), input, sink);
+            return self.continue_payload(line, offset_of(line), sink);
         }
         let (name, value) = field(line);
         match name {
-            b"data" if self.unfinished.is_some() => self.continue_payload(value, offset_of(value), input, sink)?,
-            b"data" => self.start_payload(value, offset_of(value), input, sink)?,
+            b"data" if self.unfinished.is_some() => self.continue_payload(value, offset_of(value), sink)?,
+            b"data" => self.start_payload(value, offset_of(value), sink)?,
             b"" if line.is_empty() => self.blank_line(line_end)?,
             b"" => sink.keep_alive(),
             b"event" => {
@@ -133,7 +133,7 @@ impl Framer {
                 return Err(Halt::malformed("the body is text, but neither SSE nor JSON", offset_of(line), line));
             }
             [b'{', ..] if self.unfinished.is_none() => {
-                self.start_payload(line, offset_of(line), input, sink)?;
+                self.start_payload(line, offset_of(line), sink)?;
                 self.unfinished.iter_mut().for_each(|unfinished| unfinished.is_bare = true);
             }
             _ if name.iter().any(|byte| b"{}[]\"<".contains(byte)) => {
@@ -145,12 +145,12 @@ impl Framer {
         Ok(())
     }
 
-    fn start_payload(&mut self, data: &[u8], offset: u64, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
+    fn start_payload(&mut self, data: &[u8], offset: u64, sink: &mut impl Sink) -> Result<(), Halt> {
         match deliver(Frame::exact(&self.name, data, Carrier::Event), offset, sink)? {
             Ok(()) => reset(&mut self.name),
             Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => {
                 self.unfinished = Some(Box::new(Unfinished { offset, ..Unfinished::default() }));
-                self.continue_payload(data, offset, input, sink)?;
+                self.continue_payload(data, offset, sink)?;
             }
             Err(_) if self.name == b"error" => return Err(Halt::provider(None, data)),
             Err(fault) => return Err(Halt::bad_json(fault, data, offset)),
@@ -159,17 +159,11 @@ impl Framer {
     }
 
     #[cold]
-    fn continue_payload(
-        &mut self,
-        line: &[u8],
-        offset: u64,
-        input: &Input<'_>,
-        sink: &mut impl Sink,
-    ) -> Result<(), Halt> {
+    fn continue_payload(&mut self, line: &[u8], offset: u64, sink: &mut impl Sink) -> Result<(), Halt> {
         let Some(mut unfinished) = self.unfinished.take() else { return Ok(()) };
         let Unfinished { data, tokenizer, .. } = &mut *unfinished;
         let separator: &[u8] = if data.is_empty() { b"" } else { b"\n" };
-        if data.len() + separator.len() + line.len() > input.max_payload {
+        if data.len() + separator.len() + line.len() > sink.max_payload() {
             return Err(Halt::TooLarge);
         }
         if tokenizer.scan(separator, &mut 0).is_err() {

@@ -27,7 +27,7 @@ pub(crate) const MAX_DEPTH: u8 = 127;
 
 #[inline(always)]
 pub(crate) fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+    skip::Spaces::Any.contains(byte)
 }
 
 /// Checks that `text` is one JSON value, without allocating.

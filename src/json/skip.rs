@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::{
     MAX_DEPTH, number,
-    scan::{byte_at, chunk_at},
+    scan::{byte_at, chunk_at, find_near_quote},
     string,
 };
 
@@ -105,7 +105,7 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
 #[inline(always)]
 pub(crate) fn simple_value(bytes: &[u8], at: usize) -> Option<usize> {
     match *bytes.get(at)? {
-        b'"' => Some(string::find_near_end(bytes, at + 1).ok()? + 1),
+        b'"' => Some(find_near_quote(bytes, at + 1).ok()? + 1),
         b':'.. => word(bytes, at),
         _ => number::find_end(bytes, at),
     }

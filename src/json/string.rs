@@ -12,22 +12,16 @@ use crate::hint::mostly;
 /// The closing quote of the string whose content starts at `at`.
 #[inline(always)]
 pub(crate) fn find_end(bytes: &[u8], at: usize) -> Option<usize> {
-    match find_near_end(bytes, at) {
+    match find_near_quote(bytes, at) {
         Ok(quote) => Some(quote),
         Err(stop) => find_far_end(bytes, stop),
     }
 }
 
-/// As `find_end`, for a string that is short and has no escapes. Of any other it says how far it got.
-#[inline(always)]
-pub(crate) fn find_near_end(bytes: &[u8], at: usize) -> Result<usize, usize> {
-    find_near_quote(bytes, at)
-}
-
 /// As `find_end`, for a string that is likely to be one token, escapes and all.
 #[inline(always)]
 pub(crate) fn find_fragment_end(bytes: &[u8], at: usize) -> Option<usize> {
-    match find_near_end(bytes, at) {
+    match find_near_quote(bytes, at) {
         Ok(quote) => Some(quote),
         Err(stop) => match find_token_end(bytes, stop) {
             None => find_far_end(bytes, stop),
@@ -43,7 +37,7 @@ pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
     if mostly(byte_at(bytes, stop) == b'"') { Some(stop) } else { find_far_end(bytes, stop) }
 }
 
-/// As `find_end`, from where `find_near_end` got.
+/// As `find_end`, from where `find_near_quote` got.
 #[inline(always)]
 pub(crate) fn find_far_end(bytes: &[u8], at: usize) -> Option<usize> {
     Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')

@@ -2,12 +2,15 @@
 
 use core::ops::Range;
 
-use super::pattern::{Action, Step, Template, kind_of};
+use super::{
+    pattern::{Template, kind_of},
+    step::{Action, Step},
+};
 use crate::{
     buffer::renew,
     delta::{Delta, Identity, Script, Shape, Slot},
     frame::Frame,
-    json::scan::{PAIR, chunk_at},
+    json::scan::chunk_at,
 };
 
 impl Template {
@@ -36,12 +39,7 @@ impl Template {
 
         self.find_holes(payload, varying);
         self.first_hole = self.steps.iter_mut().rfold(self.bytes.len() as u16, |end, step| {
-            step.run_len = end - step.run_start;
-            step.ignored = u32::MAX.checked_shr(step.run_len.into()).unwrap_or(0);
-            match self.bytes[..end.into()].last_chunk() {
-                Some(&tail) => step.tail = tail,
-                None => step.tail[PAIR - usize::from(end)..].copy_from_slice(&self.bytes[..end.into()]),
-            }
+            step.end_run(&self.bytes[..end.into()]);
             step.start
         });
         self.has_integer_hole = self.steps.iter().any(|step| step.action == Action::Integer);
@@ -63,16 +61,8 @@ impl Template {
     fn find_holes(&mut self, payload: &[u8], varying: u64) {
         renew(&mut self.steps, 4);
         let mut cut = |range: Range<u32>, action, slot: usize| {
-            let [start, run_start] = [range.start, range.end].map(|at| self.payload_start + at as u16);
-            self.steps.push(Step {
-                tail: [0; PAIR],
-                ignored: 0,
-                start,
-                run_start,
-                run_len: 0,
-                slot: slot as u16,
-                action,
-            });
+            let place = self.payload_start + range.start as u16..self.payload_start + range.end as u16;
+            self.steps.push(Step::new(action, place, slot as u16));
         };
         let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {

@@ -9,12 +9,14 @@
 //! more of that value than its shape, so a full read would give the same deltas. A match changes nothing but the
 //! template's own slots, and anything doubtful is a miss, which the full read then decides.
 //!
-//! At first only the slots that deltas need are holes. Others become holes once they are seen to vary.
+//! At first only the slots that deltas need, or that the dialect knows to vary, are holes. Others become holes
+//! once they are seen to vary.
 
 mod compile;
 mod pattern;
 mod preamble;
 mod shelf;
+mod step;
 
 use core::ops::Range;
 
@@ -68,8 +70,8 @@ impl Templates {
         self.shelf.last.is_lone_fragment
     }
 
-    /// After a lone fragment: the length of the next such event or payload, and where the content of
-    /// its string is. With `frame`, `input` is that frame's data.
+    /// After a lone fragment: where the next such payload ends, and where the content of its string is.
+    /// `input` is as for `find`.
     #[inline(always)]
     pub(crate) fn match_fragment(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<(usize, Range<usize>)> {
         self.shelf.last.matches::<false>(input, frame).inspect(|_| self.fruitless = 0)

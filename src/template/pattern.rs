@@ -3,13 +3,14 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::step::{Action, Step};
 use crate::{
     delta::{Delta, Slot, is_filled},
     frame::{Carrier, Frame},
     hint::mostly,
     json::{
         number,
-        scan::{PAIR, after_spaces, agree, byte_at, skip_digits},
+        scan::{after_spaces, byte_at, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -35,56 +36,6 @@ pub(super) struct Template {
     pub(super) deltas: Vec<Delta>,
     /// Holes and spans are as of the last match, the rest as of the full read.
     pub(super) slots: Vec<Slot>,
-}
-
-/// An action, and the run of literal bytes after it.
-#[derive(Clone, Copy, Debug)]
-#[repr(C, align(16))] // Vector instructions then read `tail` in place.
-pub(super) struct Step {
-    /// The bytes that end where the run does, and one bit for each that is not the run's.
-    pub(super) tail: [u8; PAIR],
-    pub(super) ignored: u32,
-    /// Where the action's place and the run start in the template's bytes.
-    pub(super) start: u16,
-    pub(super) run_start: u16,
-    pub(super) run_len: u16,
-    pub(super) slot: u16,
-    pub(super) action: Action,
-}
-
-/// In the order in which those at one place are done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Action {
-    SpanEnd,
-    SpanStart,
-    /// Holes, by what they take.
-    String,
-    UnusedString,
-    AnyString,
-    Digits,
-    Integer,
-    Filled,
-    Any,
-    Spaces,
-}
-
-impl Step {
-    /// Whether `input` ends with the run. One that is shorter than the tail never does.
-    #[inline(always)]
-    fn has_run(&self, input: &[u8], template: &[u8]) -> bool {
-        let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
-        input.last_chunk().is_some_and(|tail| mostly(agree(tail, &self.tail, self.ignored)))
-            && (len <= PAIR || {
-                let (mut new, mut old) = (&input[input.len() - len..], &template[start..start + len]);
-                while let (Some(a), Some(b)) = (new.first_chunk::<PAIR>(), old.first_chunk()) {
-                    if !mostly(a == b) {
-                        return false;
-                    }
-                    (new, old) = (&new[PAIR..], &old[PAIR..]);
-                }
-                true
-            })
-    }
 }
 
 impl Template {
@@ -163,7 +114,7 @@ impl Template {
                 Action::SpanStart | Action::SpanEnd => {}
             }
             at += usize::from(step.run_len);
-            if !mostly(step.has_run(input.get(..at)?, &self.bytes)) {
+            if !mostly(step.ends(input.get(..at)?, &self.bytes)) {
                 return None;
             }
         }

@@ -33,17 +33,17 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
-    /// The length of the match at the start of `input`, whose template becomes the `last`. If that `has_missed` as a
+    /// The end of the match at the start of `input`, whose template becomes the `last`. If that `has_missed` as a
     /// lone fragment, it can match only with another index.
     #[inline(always)]
     pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Option<usize> {
-        if let Some(len) = (!has_missed || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten() {
-            return Some(len);
+        if let Some(end) = (!has_missed || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten() {
+            return Some(end);
         }
         let other = self.other.as_deref_mut()?;
-        let len = other.fill(input, frame)?;
+        let end = other.fill(input, frame)?;
         mem::swap(&mut self.last, other);
-        Some(len)
+        Some(end)
     }
 
     /// Makes `last` the template that is to give way to one of `script`. Returns whether it has the same shape, and

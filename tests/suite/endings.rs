@@ -149,6 +149,12 @@ fn each_dialects_words_mean_the_same() {
 }
 
 #[test]
+fn a_reason_may_be_spelled_with_escapes() {
+    let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish("stop")]).replace("stop", r"st\u006fp") + DONE);
+    assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Ok("{}")]));
+}
+
+#[test]
 fn a_payload_counts_as_soon_as_it_is_whole_and_nothing_counts_after_the_end() {
     let mut decoder = Decoder::new(Dialect::Chat);
     assert_eq!(decoder.feed(format!("data: {}\n", chat::text("a")).as_bytes()).len(), 2);
@@ -185,12 +191,6 @@ fn a_whole_message_does_not_complete_a_stream_that_goes_on() {
     let reply = json!({"choices": [{"message": {"content": "Hi"}}]});
     let run = decode(Dialect::Chat, sse([reply, entry(0, "a", "f", "")]));
     assert_eq!((run.error_kind(), run.verdicts()), (TRUNCATED, vec![Err(CutOff)]));
-}
-
-#[test]
-fn a_reason_may_be_spelled_with_escapes() {
-    let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish("stop")]).replace("stop", r"st\u006fp") + DONE);
-    assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Ok("{}")]));
 }
 
 #[test]

@@ -240,3 +240,24 @@ fn a_message_that_is_announced_or_finished_twice_counts_once() {
     let contents: Vec<_> = run.turn().choices()[0].parts().map(|part| part.content()).collect();
     assert_eq!(contents, [Content::Text("a")]);
 }
+
+#[test]
+fn an_events_type_may_stand_anywhere_and_no_lookalike_passes_for_it() {
+    let (tag, other) = (r#""type":"response.output_text.delta""#, r#""type":"response.failed""#);
+    let escaped = tag.replace("delta", r"d\u0065lta");
+    let payloads = [
+        format!(r#"{{{tag},"delta":"a"}}"#),
+        format!(r#"{{"delta":"a",{tag}}}"#),
+        format!(r#"{{"delta":"a",{tag} }} "#),
+        format!(r#"{{"delta":"a", {tag}}}"#),
+        format!(r#"{{"delta":"a",{escaped}}}"#),
+        format!(r#"{{"delta":"a",{tag},"x":{{"y":1,{other}}}}}"#),
+        format!(r#"{{"delta":"a",{tag},"x,\"type":"response.failed"}}"#),
+        format!(r#"{{"delta":"a",{tag},"x":",\"type\":\"response.failed"}}"#),
+        format!("{{\"delta\":\"a\",\"x\":{{\"y\":1,{other}}}\ndata: ,{tag}}}"),
+    ];
+    for payload in payloads {
+        let body = format!("data: {payload}\n\n").repeat(4) + "data: {\"type\":\"response.completed\"}\n\n";
+        assert_eq!(decode(Dialect::Responses, body).outcome.expect(&payload).text(), "aaaa", "{payload}");
+    }
+}

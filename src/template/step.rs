@@ -1,0 +1,76 @@
+//! One step of a template: an action, such as taking a hole, and the run of literal bytes after it.
+
+use core::ops::Range;
+
+use crate::{
+    hint::mostly,
+    json::scan::{PAIR, agree},
+};
+
+/// In the order in which those at one place are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Action {
+    SpanEnd,
+    SpanStart,
+    /// Holes, by what they take.
+    String,
+    UnusedString,
+    AnyString,
+    Digits,
+    Integer,
+    Filled,
+    Any,
+    Spaces,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))] // Vector instructions then read `tail` in place.
+pub(super) struct Step {
+    /// The bytes that end where the run does, and one bit for each that is not the run's.
+    tail: [u8; PAIR],
+    ignored: u32,
+    /// Where the action's place and the run start in the template's bytes.
+    pub(super) start: u16,
+    run_start: u16,
+    pub(super) run_len: u16,
+    pub(super) slot: u16,
+    pub(super) action: Action,
+}
+
+impl Step {
+    /// An action at a `place` in the template's bytes. It has no run yet.
+    #[inline(always)]
+    pub(super) fn new(action: Action, place: Range<u16>, slot: u16) -> Self {
+        Self { tail: [0; PAIR], ignored: 0, start: place.start, run_start: place.end, run_len: 0, slot, action }
+    }
+
+    /// Makes its run go to the end of `bytes`.
+    #[inline(always)]
+    pub(super) fn end_run(&mut self, bytes: &[u8]) {
+        self.run_len = bytes.len() as u16 - self.run_start;
+        self.ignored = u32::MAX.checked_shr(self.run_len.into()).unwrap_or(0);
+        match bytes.last_chunk() {
+            Some(&tail) => self.tail = tail,
+            None => self.tail[PAIR - bytes.len()..].copy_from_slice(bytes),
+        }
+    }
+
+    /// Whether `input` ends with the run. An input that is shorter than the tail is a miss, which is always safe.
+    #[inline(always)]
+    pub(super) fn ends(&self, input: &[u8], template: &[u8]) -> bool {
+        let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
+        input.last_chunk().is_some_and(|tail| mostly(agree(tail, &self.tail, self.ignored)))
+            && (len <= PAIR || whole_pairs_agree(&input[input.len() - len..], &template[start..start + len]))
+    }
+}
+
+#[inline(always)]
+fn whole_pairs_agree(mut a: &[u8], mut b: &[u8]) -> bool {
+    while let (Some(a_pair), Some(b_pair)) = (a.first_chunk::<PAIR>(), b.first_chunk()) {
+        if !mostly(a_pair == b_pair) {
+            return false;
+        }
+        (a, b) = (&a[PAIR..], &b[PAIR..]);
+    }
+    true
+}
