@@ -37,6 +37,8 @@ extern crate alloc;
 extern crate std;
 
 // Data moves down this list, and no module imports one below it.
+mod hint;
+
 mod buffer;
 pub mod json;
 
@@ -44,7 +46,6 @@ pub mod sse;
 
 mod frame;
 
-mod hint;
 mod limits;
 mod turn;
 

@@ -101,6 +101,20 @@ fn so_does_one_that_keeps_two_templates() {
 }
 
 #[test]
+fn so_does_one_whose_events_vary_in_many_places() {
+    for (members, shapes) in (0..90).step_by(3).flat_map(|members| [(members, 1), (members, 2)]) {
+        let event = |n: usize| {
+            let rest: String = (0..members).map(|member| format!(r#","t{member}":{}"#, n + member)).collect();
+            let key = ["content", "reasoning"][n % shapes];
+            format!("data: {{\"id\":\"c\",\"choices\":[{{\"delta\":{{\"{key}\":\"a\"}}}}]{rest}}}\n\n")
+        };
+        let events: Vec<_> = (0..12).map(event).collect();
+        let most = (1..=events.len()).map(|count| held(Decoder::new(Dialect::Chat), &events[..count])).max().unwrap();
+        assert!(most < OVERHEAD_BYTES, "{most} bytes for {members} members in {shapes} shapes");
+    }
+}
+
+#[test]
 fn so_does_one_of_another_dialect() {
     let streams = [
         (Dialect::Responses, include_str!("fixtures/responses/live-call.sse"), "\n\n"),

@@ -48,9 +48,9 @@ impl Assembler {
         self.records.push(Record::Payload { start, len: text.len() as u32 });
     }
 
-    /// Makes room at the start for the events of a chunk, which would otherwise take several steps.
+    /// Makes room at the start for the events of that many bytes, which would otherwise take several steps.
     #[inline]
-    pub(crate) fn expect_chunks_of(&mut self, bytes: usize) {
+    pub(crate) fn expect_events_of(&mut self, bytes: usize) {
         if self.records.capacity() == 0 {
             self.records = Vec::with_capacity((8 + bytes / 256).min(128));
         }

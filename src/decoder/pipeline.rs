@@ -123,7 +123,8 @@ impl Pipeline {
     fn take_any_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         let max_payload = self.assembler.limits.payload_bytes;
         // A miss may leave another template last, or another index in its slots.
-        let found = self.templates.find(input, frame, self.streak.take().is_some());
+        let ends_streak = self.streak.take().is_some();
+        let found = self.templates.find(input, frame, ends_streak);
         let Some(found) = found.filter(|found| can_take(input, found.range.end, frame, max_payload)) else {
             return Ok(None);
         };
@@ -153,7 +154,7 @@ impl Pipeline {
             self.full_reads += 1;
         }
         self.streak = None;
-        self.assembler.expect_chunks_of(frame.data.len());
+        self.assembler.expect_events_of(frame.data.len());
         let preamble = self.templates.preamble_in(frame.data);
         let mut reader =
             Reader::new(frame, Script::new(&self.assembler.limits, self.templates.is_learning()), preamble);

@@ -70,6 +70,13 @@ fn so_are_other_dialects() {
     assert_eq!(full_reads(Dialect::Anthropic, anthropic), 3);
     assert_eq!(full_reads(Dialect::Responses, responses), 2);
     assert_eq!(full_reads(Dialect::Responses, unused), 3);
+    let bedrock = sse(|n| {
+        format!(
+            r#"{{"contentBlockDelta":{{"contentBlockIndex":0,"delta":{{"text":"a"}},"p":"{}"}}}}"#,
+            "a".repeat(n % 9)
+        )
+    });
+    assert_eq!(full_reads(Dialect::Bedrock, bedrock), 2);
     assert_eq!(full_reads(Dialect::Ollama, ollama), 2);
 }
 

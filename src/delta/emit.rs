@@ -105,7 +105,7 @@ impl Reader<'_> {
             (&self.cursor.bytes[slot.range()], |word: &[u8]| words.iter().find(|(known, _)| known.as_bytes() == word));
         let known = find(written).or_else(|| find(unescape(written).as_bytes()));
         // The word was decided on, so it must stay as it is.
-        (slot.shape, slot.is_needed) = (Shape::Span, known.is_none());
+        (slot.shape, slot.is_hole) = (Shape::Span, known.is_none());
         Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
     }
 
@@ -215,7 +215,7 @@ impl Reader<'_> {
 
     #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
-        let slot = self.integer_in_line();
+        let slot = self.inlined_integer();
         self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 

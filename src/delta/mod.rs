@@ -39,8 +39,8 @@ pub(crate) struct Slot {
     pub(crate) shape: Shape,
     /// How many containers are open around it.
     pub(crate) depth: u8,
-    /// Whether a template needs a hole for it from the start: a delta may use its bytes, or they are known to vary.
-    pub(crate) is_needed: bool,
+    /// Whether it is a hole in a template from the start: a delta may use its bytes, or they are known to vary.
+    pub(crate) is_hole: bool,
 }
 
 impl Slot {

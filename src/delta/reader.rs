@@ -38,6 +38,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) member_start: usize,
     /// Whether the cursor is inside the object that is to be read next, since its first members are known.
     pub(super) is_resuming: bool,
+    /// Where the `type` member that was taken for the first starts, or zero.
+    pub(super) guessed_tag_start: usize,
     pub(super) extent: Extent,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
@@ -51,7 +53,16 @@ impl<'a> Reader<'a> {
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
         let (extent, event_name, carrier) = (frame.extent, frame.name, frame.carrier);
-        Self { cursor, script, member_start: 0, is_resuming: preamble > 0, extent, event_name, carrier }
+        Self {
+            cursor,
+            script,
+            member_start: 0,
+            is_resuming: preamble > 0,
+            guessed_tag_start: 0,
+            extent,
+            event_name,
+            carrier,
+        }
     }
 
     /// Fills the script with a dialect's `read`, and returns the payload's length.

@@ -42,15 +42,15 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
-        if !has_room(&self.deltas) {
-            self.make_room();
+        if !fits_inline(&self.deltas) {
+            self.limit_deltas();
         }
         self.deltas.push(delta);
     }
 
     #[inline(always)]
     pub(super) fn add_slot(&mut self, slot: impl Fn() -> Slot) -> SlotId {
-        if !has_room(&self.slots) {
+        if !fits_inline(&self.slots) {
             return self.spill_slot(slot());
         }
         let id = SlotId::new(self.slots.len());
@@ -65,7 +65,7 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn make_room(&mut self) {
+    fn limit_deltas(&mut self) {
         if self.deltas.len() >= self.max_deltas() {
             self.deltas.clear();
             self.overflowed = true;
@@ -89,6 +89,6 @@ impl Script {
 
 /// Whether a push would stay on the stack.
 #[inline(always)]
-fn has_room<A: Array>(list: &SmallVec<A>) -> bool {
+fn fits_inline<A: Array>(list: &SmallVec<A>) -> bool {
     !list.spilled() && list.len() < A::size()
 }

@@ -7,9 +7,9 @@ use crate::json::{number, scan::find_near_quote, string};
 
 impl Reader<'_> {
     #[inline(always)]
-    fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_needed: bool) -> SlotId {
+    fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_hole: bool) -> SlotId {
         let (start, end, depth) = (range.start as u32, range.end as u32, self.cursor.depth);
-        self.script.add_slot(|| Slot { start, end, value, shape, depth, is_needed })
+        self.script.add_slot(|| Slot { start, end, value, shape, depth, is_hole })
     }
 
     /// The value that was just read, from its `value_start`.
@@ -105,11 +105,11 @@ impl Reader<'_> {
     /// A number, or a string that holds one.
     #[inline(never)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
-        self.integer_in_line()
+        self.inlined_integer()
     }
 
     #[inline(always)]
-    pub(super) fn integer_in_line(&mut self) -> Option<SlotId> {
+    pub(super) fn inlined_integer(&mut self) -> Option<SlotId> {
         let start = self.value_start();
         let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer() };
         self.cursor.at = end;
@@ -169,7 +169,7 @@ impl Reader<'_> {
     #[inline]
     pub(crate) fn release(&mut self, slot: Option<SlotId>) {
         if let Some(slot) = slot.and_then(|slot| self.script.slots.get_mut(slot.place())) {
-            slot.is_needed = false;
+            slot.is_hole = false;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Looks ahead for an object's `type`, which says how its other members are to be read.
 //!
 //! It is mostly the first member or, from a server that sorts its keys, the last. Only elsewhere does it cost a walk.
-//! Any fault is left for the read itself to find.
+//! Of two, the first counts. Any fault is left for the read itself to find.
 
 use alloc::borrow::Cow;
 
@@ -22,7 +22,7 @@ const LEADING: &[u8; 9] = br#"{"type":""#;
 const TRAILING: &[u8] = br#","type":""#;
 
 impl<'a> Reader<'a> {
-    /// The `type` of the next object. Read that member with `pass` when it comes.
+    /// The `type` of the next object. Read that member with `pass_tag` when it comes.
     #[inline(always)]
     pub(crate) fn tag(&mut self) -> Cow<'a, [u8]> {
         self.leading_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
@@ -41,24 +41,30 @@ impl<'a> Reader<'a> {
         tag.into()
     }
 
+    /// Passes over the value of a `type` member.
+    #[inline(never)]
+    pub(crate) fn pass_tag(&mut self) {
+        if self.member_start < self.guessed_tag_start && self.cursor.depth == 1 {
+            self.cursor.fail();
+        }
+        self.pass();
+    }
+
     #[inline(always)]
     fn leading_tag(&mut self) -> Option<&'a [u8]> {
         let (at, bytes) = (self.value_start(), self.cursor.bytes);
         if chunk_at(bytes, at)? == LEADING { plain_word(bytes, at + LEADING.len()) } else { None }
     }
 
-    /// In sound JSON, such an end can only be a member of the outermost object.
+    /// A guess from the end of the line. It is wrong only if the JSON goes on past the line, or has an earlier `type`.
+    /// Either fails the read, and the framer then offers the payload again with its exact extent.
     #[inline(never)]
-    fn trailing_tag(&self) -> Option<&'a [u8]> {
-        let bytes = self.cursor.bytes;
-        let payload = match self.extent {
-            Extent::Line => &bytes[..memchr::memchr2(b'\n', b'\r', bytes)?],
-            Extent::Exact => bytes,
-            Extent::Open => return None,
-        };
-        let content = payload.trim_ascii_end().strip_suffix(b"}")?.trim_ascii_end().strip_suffix(b"\"")?;
+    fn trailing_tag(&mut self) -> Option<&'a [u8]> {
+        let bytes = Some(self.cursor.bytes).filter(|_| self.extent == Extent::Line)?;
+        let content = bytes[..memchr::memchr2(b'\n', b'\r', bytes)?].strip_suffix(b"\"}")?;
         let (before, tag) = content.split_at(memchr::memrchr2(b'"', b'\\', content)? + 1);
-        before.ends_with(TRAILING).then_some(tag)
+        self.guessed_tag_start = before.strip_suffix(TRAILING)?.len();
+        Some(tag)
     }
 }
 

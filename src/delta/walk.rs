@@ -37,8 +37,9 @@ pub(crate) use members;
 /// A member's key, as `members!` compares it.
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'k> {
-    /// The key, its quotes and its colon are `at` a place in these. It is narrow so that sums with it need no checks.
+    /// The key, its quotes and its colon are `at` a place in these.
     bytes: &'k [u8],
+    /// Narrow, so that sums with it need no checks.
     at: u32,
     /// The bytes after the first quote. They rule out nearly every other key in one comparison.
     head: u32,
@@ -59,7 +60,8 @@ impl<'k> Key<'k> {
         let (spelled, at) = (spelled.as_bytes(), self.at as usize);
         // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
         let half = spelled.len().min(16);
-        let is_it = self.head == head_at(spelled, 1) && mostly(at + spelled.len() <= self.bytes.len()) && {
+        let has_head = spelled.len() <= size_of::<u32>() || self.head == head_at(spelled, 1);
+        let is_it = has_head && mostly(at + spelled.len() <= self.bytes.len()) && {
             let text = &self.bytes[at..at + spelled.len()];
             mostly(text[..half] == spelled[..half] && text[half..] == spelled[half..])
         };

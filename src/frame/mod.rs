@@ -67,7 +67,7 @@ impl<'a> Frame<'a> {
 pub(crate) trait Sink {
     fn max_payload(&self) -> usize;
 
-    /// Offers the input between two events. Takes whole events, framing included, and returns the rest.
+    /// Offers the input between two events. The sink may take events of a form that it knows, and returns the rest.
     fn shortcut<'a>(&mut self, input: &'a [u8]) -> Result<&'a [u8], Halt>;
 
     /// `shortcut`, for callers that are not on the hot path.

@@ -66,10 +66,10 @@ pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
     Some(u128::from_le_bytes(*bytes.last_chunk()?).checked_shr(8 * missing)?.to_le_bytes().into())
 }
 
-/// How many lanes come before the first that is set, or `most`.
+/// How many lanes come before the first that is set, or all of them.
 #[inline(always)]
-fn first_set(lanes: u8x16, most: usize) -> usize {
-    (lanes.move_mask() as u32 | 1 << most).trailing_zeros() as usize
+fn first_set(lanes: u8x16) -> usize {
+    (lanes.move_mask() as u32 | 1 << BLOCK).trailing_zeros() as usize
 }
 
 #[inline(always)]
@@ -247,7 +247,7 @@ pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
 /// How many bytes at the start of `block` are ASCII and stand for themselves in a string.
 #[inline(always)]
 pub(super) fn plain_ascii_len(block: u8x16) -> usize {
-    first_set(specials(block) | block, BLOCK)
+    first_set(specials(block) | block)
 }
 
 /// The end of the digits at `at`.
@@ -256,7 +256,7 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     while let Some(&block) = chunk_at(bytes, at) {
         // Only a digit stays under 128.
         let others = (u8x16::new(block) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10));
-        if let len @ ..BLOCK = first_set(others, BLOCK) {
+        if let len @ ..BLOCK = first_set(others) {
             return at + len;
         }
         at += BLOCK;

@@ -13,6 +13,8 @@ use crate::{
     json::scan::chunk_at,
 };
 
+const USUAL_STEPS: usize = 4;
+
 impl Template {
     pub(super) fn has_shape_of(&self, script: &Script) -> bool {
         self.slots.len() == script.slots.len() && self.deltas.iter().eq(repeated(&script.deltas))
@@ -23,7 +25,7 @@ impl Template {
         let old_payload = &self.bytes[self.payload_start.into()..];
         // A hole's slot may point anywhere by now, but that can only add a kind that varies already.
         let differs =
-            |(old, new): &(&Slot, &Slot)| !old.is_needed && old_payload.get(old.range()) != payload.get(new.range());
+            |(old, new): &(&Slot, &Slot)| !old.is_hole && old_payload.get(old.range()) != payload.get(new.range());
         self.slots.iter().zip(slots).filter(differs).fold(0, |kinds, (_, new)| kinds | kind_bit(payload, new))
     }
 
@@ -34,10 +36,11 @@ impl Template {
         renew(&mut self.slots, script.slots.len());
         self.slots.extend_from_slice(&script.slots);
         let Identity { id, model, timestamp } = script.identity;
-        [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_needed = false);
+        [id, model, timestamp].into_iter().flatten().for_each(|slot| self.slots[slot.place()].is_hole = false);
         varying |= timestamp.map_or(0, |slot| kind_bit(payload, &self.slots[slot.place()]));
 
         self.find_holes(payload, varying);
+        self.steps.shrink_to(USUAL_STEPS);
         self.first_hole = self.steps.iter_mut().rfold(self.bytes.len() as u16, |end, step| {
             step.end_run(&self.bytes[..end.into()]);
             step.start
@@ -59,29 +62,29 @@ impl Template {
     }
 
     fn find_holes(&mut self, payload: &[u8], varying: u64) {
-        renew(&mut self.steps, 4);
+        renew(&mut self.steps, USUAL_STEPS);
         let mut cut = |range: Range<u32>, action, slot: usize| {
             let place = self.payload_start + range.start as u16..self.payload_start + range.end as u16;
             self.steps.push(Step::new(action, place, slot as u16));
         };
         let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {
-            let Slot { start, end, shape, is_needed, .. } = *slot;
+            let Slot { start, end, shape, is_hole, .. } = *slot;
             let (is_string, content) = (|| payload[start as usize] == b'"', || start + 1..end - 1);
             let is_digits = || payload[start as usize..end as usize].iter().all(u8::is_ascii_digit);
             let (range, action) = match shape {
-                Shape::Span | Shape::Member if is_needed => {
+                Shape::Span | Shape::Member if is_hole => {
                     has_spans = true;
                     cut(start..start, Action::SpanStart, place);
                     (end..end, Action::SpanEnd)
                 }
                 Shape::Span | Shape::Member => continue,
-                _ if !is_needed && (varying == 0 || varying & kind_bit(payload, slot) == 0) => continue,
-                Shape::String => (start..end, if is_needed { Action::String } else { Action::UnusedString }),
+                _ if !is_hole && (varying == 0 || varying & kind_bit(payload, slot) == 0) => continue,
+                Shape::String => (start..end, if is_hole { Action::String } else { Action::UnusedString }),
                 Shape::Integer => (start..end, Action::Integer),
                 Shape::Any if is_string() => (content(), Action::AnyString),
-                Shape::Filled if !is_needed && is_string() => (content(), Action::UnusedString),
-                _ if (shape == Shape::Any || !is_needed) && is_digits() => (start..end, Action::Digits),
+                Shape::Filled if !is_hole && is_string() => (content(), Action::UnusedString),
+                _ if (shape == Shape::Any || !is_hole) && is_digits() => (start..end, Action::Digits),
                 Shape::Any | Shape::Filled => {
                     slot.value = kind_of(payload[start as usize]);
                     (start..end, if shape == Shape::Any { Action::Any } else { Action::Filled })

@@ -78,15 +78,15 @@ impl Templates {
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
-    /// It `has_missed` if `match_fragment` has just shown that the last template does not match.
+    /// `ends_streak` says that `match_fragment` has just failed on it.
     #[inline(always)]
     pub(crate) fn find<'a>(
         &'a mut self,
         input: &'a [u8],
         frame: Option<&Frame<'_>>,
-        has_missed: bool,
+        ends_streak: bool,
     ) -> Option<Match<'a>> {
-        let end = self.shelf.find(input, frame, has_missed)?;
+        let end = self.shelf.find(input, frame, ends_streak)?;
         self.fruitless = 0;
         let (template, start) = (&self.shelf.last, self.shelf.last.margin(frame));
         let payload = Payload { bytes: input.get(start..)?, slots: &template.slots };
@@ -130,7 +130,7 @@ impl Templates {
             self.varying |= self.shelf.last.differences(payload, &script.slots);
         }
         self.shelf.last.compile(frame, payload, script, self.varying);
-        true
+        self.shelf.trim()
     }
 }
 

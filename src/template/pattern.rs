@@ -20,7 +20,7 @@ use crate::{
 pub(super) struct Template {
     /// The payload that it was made from, after its framing or, if that is not known, after its name.
     pub(super) bytes: Vec<u8>,
-    /// Places in those bytes.
+    /// Where in those bytes the name is, the payload starts, and the first step starts.
     pub(super) name: Range<u16>,
     pub(super) payload_start: u16,
     pub(super) first_hole: u16,
@@ -56,6 +56,13 @@ impl Template {
         }
     }
 
+    pub(super) fn heap_bytes(&self) -> usize {
+        fn held<T>(list: &Vec<T>) -> usize {
+            list.capacity() * size_of::<T>()
+        }
+        held(&self.bytes) + held(&self.steps) + held(&self.deltas) + held(&self.slots)
+    }
+
     /// How many bytes of a match come before its payload.
     #[inline(always)]
     pub(super) fn margin(&self, frame: Option<&Frame<'_>>) -> usize {
@@ -69,8 +76,8 @@ impl Template {
         self.matches::<true>(input, frame).map(|(end, _)| end)
     }
 
-    /// As `fill`, and the last string that a delta needs. That is all that a lone fragment needs, so it may do without
-    /// filling the slots. Its index must then be that of the last match.
+    /// Returns what `fill` does, and where the last string that a delta needs is. A lone fragment needs no more, so it
+    /// can leave the slots as they are, provided that its index is that of the last match.
     #[inline(always)]
     pub(super) fn matches<const FILLS_SLOTS: bool>(
         &mut self,

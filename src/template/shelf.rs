@@ -10,6 +10,9 @@ use crate::{
     turn::Lane,
 };
 
+/// The templates' share of the 4 KiB that an open decoder may hold.
+const MAX_HEAP_BYTES: usize = 2176;
+
 /// Enough of a shape to guess whether it has come back: what it first appends to, and how many slots it has.
 type Outline = (Option<Lane>, u16);
 
@@ -33,17 +36,28 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
-    /// The end of the match at the start of `input`, whose template becomes the `last`. If that `has_missed` as a
-    /// lone fragment, it can match only with another index.
+    /// The end of the match at the start of `input`, whose template becomes the `last`. If a streak has just broken
+    /// on this input, the last one can match only with another index.
     #[inline(always)]
-    pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, has_missed: bool) -> Option<usize> {
-        if let Some(end) = (!has_missed || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten() {
+    pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> Option<usize> {
+        if let Some(end) = (!ends_streak || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten()
+        {
             return Some(end);
         }
         let other = self.other.as_deref_mut()?;
         let end = other.fill(input, frame)?;
         mem::swap(&mut self.last, other);
         Some(end)
+    }
+
+    /// Drops the templates that there is no room for. Returns whether `last` stays.
+    pub(super) fn trim(&mut self) -> bool {
+        let Some(room) = MAX_HEAP_BYTES.checked_sub(self.last.heap_bytes()) else {
+            *self = Self::new();
+            return false;
+        };
+        self.other.take_if(|other| size_of::<Template>() + other.heap_bytes() > room);
+        true
     }
 
     /// Makes `last` the template that is to give way to one of `script`. Returns whether it has the same shape, and

@@ -64,6 +64,7 @@ impl Step {
     }
 }
 
+/// What is left over lies within a step's tail.
 #[inline(always)]
 fn whole_pairs_agree(mut a: &[u8], mut b: &[u8]) -> bool {
     while let (Some(a_pair), Some(b_pair)) = (a.first_chunk::<PAIR>(), b.first_chunk()) {

@@ -1,7 +1,7 @@
 //! Blocks that a dialect opens and closes, and parts that arrive whole.
 
 use serde_json::{Value, json};
-use toolstream::{BrokenReason::*, Content, Decoder, Dialect, Event, Quirk::*};
+use toolstream::{BrokenReason::*, Content, Decoder, Dialect, ErrorKind, Event, Quirk::*};
 
 use crate::support::{
     run::{Run, decode},
@@ -129,4 +129,14 @@ fn a_start_at_the_index_of_an_open_block_begins_another() {
     assert_eq!(contents(&anthropic(&[text("a"), text("b")], "end_turn")), [Content::Text("a"), Content::Text("b")]);
     let calls = anthropic(&[start(0, "a"), input(0, X), start(0, "b"), input(0, Y), stop(0)], "tool_use");
     assert_eq!(calls.calls(), [("a", "f", Ok(X)), ("b", "f", Ok(Y))]);
+}
+
+#[test]
+fn a_line_that_ends_in_an_inner_type_does_not_decide_how_deep_arguments_are_read() {
+    let deep = "[".repeat(130) + &"]".repeat(130);
+    let block = format!(r#"{{"id":"t","name":"f","input":{{"a":{deep}}},"type":"tool_use"}}"#);
+    let line = format!("data: {{\"index\":0,\"type\":\"content_block_start\",\"content_block\":{block}\n");
+    assert_eq!(decode(Dialect::Anthropic, &line).error_kind(), Some(ErrorKind::Truncated));
+    let run = decode(Dialect::Anthropic, line + "data: }\n\ndata: {\"type\":\"message_stop\"}\n\n");
+    assert_eq!(run.verdicts(), [Err(TooDeep)]);
 }

@@ -251,6 +251,7 @@ fn an_events_type_may_stand_anywhere_and_no_lookalike_passes_for_it() {
         format!(r#"{{"delta":"a",{tag} }} "#),
         format!(r#"{{"delta":"a", {tag}}}"#),
         format!(r#"{{"delta":"a",{escaped}}}"#),
+        format!(r#"{{"delta":"a",{tag},{other}}}"#),
         format!(r#"{{"delta":"a",{tag},"x":{{"y":1,{other}}}}}"#),
         format!(r#"{{"delta":"a",{tag},"x,\"type":"response.failed"}}"#),
         format!(r#"{{"delta":"a",{tag},"x":",\"type\":\"response.failed"}}"#),

@@ -54,7 +54,7 @@ pub(super) fn payload(r: &mut Reader) {
     }
     let (mut index, mut is_cut) = (None, false);
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "index" => index = r.integer(),
         "delta" if kind == Event::BlockDelta => block_delta(r),
         "content_block" if kind == Event::BlockStart => block(r, Index::Same),
@@ -80,7 +80,7 @@ pub(super) fn payload(r: &mut Reader) {
 fn message(r: &mut Reader) {
     let (mut id, mut model) = (None, None);
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "id" => id = r.text(),
         "model" => model = r.text(),
         "content" => r.each(|r, position| {
@@ -108,7 +108,7 @@ fn block(r: &mut Reader, index: Index) {
         r.keep_since(start, lane);
     } else {
         members!(r, {
-            "type" => r.pass(),
+            "type" => r.pass_tag(),
             "text" if lane == Lane::Text => r.append(lane, Index::Same),
             "thinking" if lane == Lane::Reasoning => r.append(lane, Index::Same),
             "citations" if lane == Lane::Text => r.citations(Some(Index::Same)),
@@ -133,7 +133,7 @@ fn block_delta(r: &mut Reader) {
         return r.pass();
     }
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "text" => r.append(Lane::Text, Index::Same),
         "partial_json" => r.append(Lane::Call, Index::Same),
         "thinking" => r.append(Lane::Reasoning, Index::Same),

@@ -48,6 +48,7 @@ pub(super) fn payload(r: &mut Reader) {
         },
         "usage" => usage(r),
         "obfuscation" | "p" => r.ignore_varying(),
+        // A known key is quicker to pass.
         "service_tier" | "system_fingerprint" => r.ignore(),
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),

@@ -24,7 +24,7 @@ pub(super) fn payload(r: &mut Reader) {
     }
     let (mut id, mut index) = (None, None);
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "index" => index = r.integer(),
         "id" => id = r.text(),
         "delta" => members!(r, {
@@ -49,7 +49,7 @@ pub(super) fn payload(r: &mut Reader) {
 fn reply(r: &mut Reader) {
     let (mut id, mut has_message, mut has_reason) = (None, false, false);
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "id" => id = r.text(),
         "message" => {
             has_message = r.peek() == b'{';

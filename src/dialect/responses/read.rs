@@ -70,7 +70,7 @@ fn untyped(r: &mut Reader, tag: &[u8]) {
 fn event(r: &mut Reader, kind: Event) {
     let (mark, mut output_index, mut item_id, mut text) = (r.mark(), None, None, None);
     members!(r, {
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "sequence_number" | "obfuscation" => r.ignore_varying(),
         "output_index" => output_index = r.integer(),
         "item_id" => item_id = r.text(),
@@ -111,7 +111,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
     members!(r, {
         "id" => id = r.text(),
         "model" => model = r.text(),
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "created_at" => created = r.raw(),
         "error" => r.error(),
         "status" if is_final => status = r.finish_word(WORDS),
@@ -152,7 +152,7 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
         (Head { kind, ..Head::default() }, None, None, false, false);
     members!(r, {
         "type" if is_built_in => head.name = r.text(),
-        "type" => r.pass(),
+        "type" => r.pass_tag(),
         "id" => id = r.text(),
         "call_id" if lane == Lane::Call => head.id = r.text(),
         "name" if lane == Lane::Call && !is_built_in => head.name = r.text(),
