@@ -34,7 +34,7 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
     let kinds: [(&str, usize, Payloads<'_>); 12] = [
         ("plain", 2, &|n| chat(0, &text(n), "", "")),
         ("padding last", 2, &|n| chat(0, &text(n), "", &format!(r#","obfuscation":"{}""#, padding(n)))),
-        ("padding inside", 3, &|n| chat(0, &text(n), "", &format!(r#","p":"{}","usage":null"#, padding(n)))),
+        ("padding inside", 3, &|n| chat(0, &text(n), "", &format!(r#","pad":"{}","usage":null"#, padding(n)))),
         ("a timestamp", 3, &|n| chat(0, &text(n), &format!(r#""created":{},"#, n / 10), "")),
         ("a counter", 3, &|n| chat(0, &text(n), "", &format!(r#","token_id":{}"#, n * 37))),
         ("a varying object", 3, &|n| chat(0, &text(n), "", &format!(r#","timings":{{"n":[{n}]}}"#))),
