@@ -61,14 +61,14 @@ fn skip_escaped_content(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Skips text and two-byte escapes, which are dense in source code. It may stop early, but never inside an escape.
+/// Skips text and escapes, which are dense in source code. It may stop early, but never inside an escape.
 #[inline(never)]
 fn skip_escaped_blocks(bytes: &[u8], mut at: usize) -> usize {
     while let Some(block) = chunk_at(bytes, at) {
         let Stretch { mut rare_escapes, stops, has_escapes, is_cut } = Stretch::of(block);
         let len = stops.trailing_zeros() as usize;
         while let Some(place) = Some(rare_escapes.trailing_zeros() as usize).filter(|&place| place < len) {
-            if SHORT_ESCAPES[usize::from(block[place % WIDE_BLOCK])] == 0 {
+            if read_escape(&bytes[at + place..]).is_err() {
                 return at + place - 1;
             }
             rare_escapes &= rare_escapes - 1;
