@@ -40,30 +40,30 @@ pub(crate) fn find_label_end(bytes: &[u8], at: usize) -> Option<usize> {
 /// As `find_end`, from where `find_near_quote` got.
 #[inline(always)]
 pub(crate) fn find_far_end(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(skip_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
+    Some(skip_long_content(bytes, at)).filter(|&stop| byte_at(bytes, stop) == b'"')
 }
 
 /// Advances over a string's content: to its closing quote, or else to a fault or an escape that the end cuts.
-#[inline(never)]
+#[inline]
 pub(crate) fn skip_content(bytes: &[u8], at: usize) -> usize {
-    let stop = find_special(bytes, at);
-    if byte_at(bytes, stop) == b'\\' { skip_escaped_content(bytes, stop) } else { stop }
+    find_near_quote(bytes, at).unwrap_or_else(|stop| skip_long_content(bytes, stop))
 }
 
 #[inline(never)]
-fn skip_escaped_content(bytes: &[u8], mut at: usize) -> usize {
-    let far = at + WIDE_BLOCK;
-    while let Some([b'\\', escape @ ..]) = bytes.get(at..) {
+fn skip_long_content(bytes: &[u8], at: usize) -> usize {
+    let mut at = skip_blocks(bytes, at);
+    while byte_at(bytes, at) != b'"' {
+        at = find_special(bytes, at);
+        let Some([b'\\', escape @ ..]) = bytes.get(at..) else { break };
         let Ok((_, later)) = read_escape(escape) else { break };
         at = bytes.len() - later.len();
-        at = find_special(bytes, if at > far { skip_escaped_blocks(bytes, at) } else { at });
     }
     at
 }
 
 /// Skips text and escapes, which are dense in source code. It may stop early, but never inside an escape.
-#[inline(never)]
-fn skip_escaped_blocks(bytes: &[u8], mut at: usize) -> usize {
+#[inline(always)]
+fn skip_blocks(bytes: &[u8], mut at: usize) -> usize {
     while let Some(block) = chunk_at(bytes, at) {
         let Stretch { mut rare_escapes, stops, has_escapes, is_cut } = Stretch::of(block);
         let len = stops.trailing_zeros() as usize;
