@@ -1,6 +1,6 @@
-//! Finds a part by its wire index or by an id. An index is a key, never a position.
+//! Finds a part by its wire index or by an id. An index is a key: a huge one costs no more than a small one.
 
-use alloc::collections::BTreeMap;
+use alloc::{collections::BTreeMap, vec::Vec};
 use core::mem;
 
 use crate::{json::scan::chunk_at, turn::Lane};
@@ -17,6 +17,10 @@ impl Key {
     #[inline(always)]
     fn new(choice: u32, space: u8, value: u64) -> Self {
         Self { scope: u64::from(choice) << 8 | u64::from(space), value }
+    }
+
+    fn place(self) -> usize {
+        self.value.try_into().unwrap_or(usize::MAX)
     }
 
     #[inline(always)]
@@ -51,33 +55,36 @@ pub(super) struct Keys {
     newest: [(Key, u32); 4],
     /// How many keys have entered there, which tells whose turn it is to give way.
     entered: usize,
-    older: BTreeMap<Key, u32>,
-    /// Indexes mostly count up, so this spares a new one the search.
-    greatest_older: u64,
+    /// Older keys whose values count up from zero, as indexes mostly do: each one's scope and part, by value.
+    counted: Vec<(u64, u32)>,
+    scattered: BTreeMap<Key, u32>,
 }
 
 impl Keys {
     pub(super) const fn new() -> Self {
-        Self { newest: [(Key::UNUSED, 0); 4], entered: 0, older: BTreeMap::new(), greatest_older: 0 }
+        Self { newest: [(Key::UNUSED, 0); 4], entered: 0, counted: Vec::new(), scattered: BTreeMap::new() }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, key: Key) -> Option<u32> {
         match self.newest.iter().find(|(known, _)| *known == key) {
             Some(&(_, part)) => Some(part),
-            None if self.older.is_empty() || key.value > self.greatest_older => None,
+            None if self.entered <= self.newest.len() => None,
             None => self.get_older(key),
         }
     }
 
     #[inline(never)]
     fn get_older(&self, key: Key) -> Option<u32> {
-        self.older.get(&key).copied()
+        match self.counted.get(key.place()) {
+            Some(&(scope, part)) if scope == key.scope => Some(part),
+            _ => self.scattered.get(&key).copied(),
+        }
     }
 
     /// An estimate, which never goes down.
     pub(super) fn heap_bytes(&self) -> usize {
-        self.older.len() * 2 * size_of::<(Key, u32)>()
+        (self.counted.len() + self.scattered.len()) * 2 * size_of::<(Key, u32)>()
     }
 
     pub(super) fn insert(&mut self, key: Key, part: u32) {
@@ -94,8 +101,12 @@ impl Keys {
 
     #[inline(never)]
     fn set_older(&mut self, key: Key, part: u32) {
-        self.greatest_older = self.greatest_older.max(key.value);
-        self.older.insert(key, part);
+        let is_next = key.place() == self.counted.len();
+        match self.counted.get_mut(key.place()) {
+            Some((scope, old)) if *scope == key.scope => *old = part,
+            None if is_next => self.counted.push((key.scope, part)),
+            _ => _ = self.scattered.insert(key, part),
+        }
     }
 }
 
@@ -114,5 +125,25 @@ pub(super) fn hash(seed: u64, bytes: &[u8]) -> u64 {
         }
         None if bytes.len() >= 8 => mix(state, word_at(0), word_at(bytes.len() - 8)),
         None => mix(state, bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_part_of_each_key_is_found_wherever_it_is_kept() {
+        let (mut keys, mut model) = (Keys::new(), BTreeMap::new());
+        for part in 0..3000_u32 {
+            let random = hash(0, &part.to_le_bytes());
+            let next = i64::from(part / 4);
+            let index = [next, next, (random >> 8) as i64 % (next + 9), -next][random as usize % 4];
+            let key = Key::index(u32::from(random >> 60 == 0), Lane::Call, index);
+            assert_eq!(keys.get(key), model.insert(key, part));
+            keys.insert(key, part);
+        }
+        assert!(model.iter().all(|(&key, &part)| keys.get(key) == Some(part)));
+        assert!(keys.counted.len() > 4 && keys.scattered.len() > 4);
     }
 }
