@@ -115,6 +115,15 @@ fn so_does_one_whose_events_vary_in_many_places() {
 }
 
 #[test]
+fn so_does_one_whose_first_event_is_long() {
+    let long = format!("data: {}\n\n", json!({"choices": [], "prompt": "word ".repeat(8000)}));
+    let event = |n| chat_event(n, json!({"content": "a"})).replace(r#""index":0"#, &format!(r#""index":{}"#, n % 2));
+    let events: Vec<_> = [long].into_iter().chain((0..40).map(event)).collect();
+    let bytes = held(Decoder::new(Dialect::Chat), &events);
+    assert!(bytes < OVERHEAD_BYTES + 2 * 128, "{bytes} bytes");
+}
+
+#[test]
 fn so_does_one_of_another_dialect() {
     let streams = [
         (Dialect::Responses, include_str!("fixtures/responses/live-call.sse"), "\n\n"),

@@ -48,7 +48,7 @@ impl Assembler {
         self.records.push(Record::Payload { start, len: text.len() as u32 });
     }
 
-    /// Makes room at the start for the events of that many bytes, which would otherwise take several steps.
+    /// Makes room at the start for the events of the `bytes` left in a chunk, which would otherwise take several steps.
     #[inline]
     pub(crate) fn expect_events_of(&mut self, bytes: usize) {
         if self.records.capacity() == 0 {

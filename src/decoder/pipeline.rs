@@ -154,7 +154,6 @@ impl Pipeline {
             self.full_reads += 1;
         }
         self.streak = None;
-        self.assembler.expect_events_of(frame.data.len());
         let preamble = self.templates.preamble_in(frame.data);
         let mut reader =
             Reader::new(frame, Script::new(&self.assembler.limits, self.templates.is_learning()), preamble);
@@ -162,10 +161,14 @@ impl Pipeline {
             Ok(len) => len,
             fault => return Ok(fault),
         };
+        self.assembler.expect_events_of(frame.data.len() - len);
         let script = &mut reader.script;
-        self.is_recognised |= script.is_recognised;
         if !self.is_recognised {
-            self.check_dialect(frame, len, script)?;
+            self.is_recognised = script.is_recognised;
+            if !self.is_recognised {
+                self.check_dialect(frame, len, script)?;
+            }
+            self.unrecognised.take_if(|_| self.is_recognised);
         }
         if script.overflowed {
             return Err(self.refuse(Refusal::Limit(Limit::Parts)).into());

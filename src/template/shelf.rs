@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The templates' share of the 4 KiB that an open decoder may hold.
-const MAX_HEAP_BYTES: usize = 2176;
+const MAX_HEAP_BYTES: usize = 2048;
 
 /// Enough of a shape to guess whether it has come back: what it first appends to, and how many slots it has.
 type Outline = (Option<Lane>, u16);
