@@ -10,7 +10,6 @@ use super::{
     keys::{Key, hash, space},
 };
 use crate::{
-    buffer::renew,
     delta::{Index, Payload, Shape, SlotId},
     limits::Limit,
     turn::{Lane, Quirk},
@@ -78,10 +77,8 @@ impl Assembler {
             }
             _ => {}
         }
-        if self.drafts.is_empty() {
+        if self.drafts.len() == self.drafts.capacity() {
             // Most turns have one or two parts.
-            renew(&mut self.drafts, 2);
-        } else if self.drafts.len() == self.drafts.capacity() {
             self.drafts.reserve_exact(2 + self.drafts.len() / 2);
         }
         self.drafts.push(Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number));

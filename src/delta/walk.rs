@@ -41,7 +41,7 @@ pub(crate) struct Key<'k> {
     bytes: &'k [u8],
     /// Narrow, so that sums with it need no checks.
     at: u32,
-    /// The bytes after the first quote. They rule out nearly every other key in one comparison.
+    /// The first bytes there. They rule out nearly every other key in one comparison.
     head: u32,
     /// Where the key would start in the payload, for it to end at its value.
     start: usize,
@@ -50,8 +50,7 @@ pub(crate) struct Key<'k> {
 impl<'k> Key<'k> {
     #[inline(always)]
     fn new(bytes: &'k [u8], at: usize, start: usize) -> Self {
-        let head = if byte_at(bytes, at) == b'"' { head_at(bytes, at + 1) } else { 0 };
-        Self { bytes, at: at as u32, head, start }
+        Self { bytes, at: at as u32, head: head_at(bytes, at), start }
     }
 
     /// Whether it is `spelled`. If so, the reader moves to the value.
@@ -60,8 +59,7 @@ impl<'k> Key<'k> {
         let (spelled, at) = (spelled.as_bytes(), self.at as usize);
         // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
         let half = spelled.len().min(16);
-        let has_head = spelled.len() <= size_of::<u32>() || self.head == head_at(spelled, 1);
-        let is_it = has_head && mostly(at + spelled.len() <= self.bytes.len()) && {
+        let is_it = self.head == head_at(spelled, 0) && mostly(at + spelled.len() <= self.bytes.len()) && {
             let text = &self.bytes[at..at + spelled.len()];
             mostly(text[..half] == spelled[..half] && text[half..] == spelled[half..])
         };
@@ -110,7 +108,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn key_after(&self, punctuation: u8) -> Option<Key<'a>> {
         let (bytes, at) = (self.cursor.bytes, self.cursor.at as u32);
-        let start = chunk_at::<6>(bytes, at as usize)?;
+        let start = chunk_at::<5>(bytes, at as usize)?;
         let (head, at) = (u32::from_le_bytes(*start.last_chunk()?), at + 1);
         (*start.first_chunk()? == [punctuation, b'"']).then_some(Key { bytes, at, head, start: at as usize })
     }

@@ -67,13 +67,10 @@ impl<'a> Cursor<'a> {
     /// Moves past whitespace and returns the next byte.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        loop {
-            let byte = self.byte();
-            if mostly(byte > b' ') || !self.spaces.contains(byte) {
-                return byte;
-            }
-            self.at += 1;
+        if !mostly(self.byte() > b' ') {
+            self.at = self.spaces.skip(self.bytes, self.at);
         }
+        self.byte()
     }
 
     /// Moves past `text`, if that comes next.

@@ -53,7 +53,8 @@ fn punctuation(mark: u8, bytes: &[u8], at: usize, spaces: Spaces) -> Option<usiz
 /// A value that is inside `depth` containers.
 #[inline(never)]
 pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> Option<usize> {
-    // What closes each open container is stacked over a zero.
+    // What closes each open container is stacked over a zero. In ASCII, `[` and `{` differ in one bit, and each
+    // closer comes two after its opener.
     let (mut closers, mut level, mut closer) = ([0; 128], depth, 0);
     loop {
         let first = *bytes.get(at)?;
