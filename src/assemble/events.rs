@@ -33,6 +33,8 @@ pub(crate) enum Record {
     },
     Usage,
     KeepAlive,
+    /// The error, which the decoder holds.
+    Failure,
     /// A place in `Assembler::payload_texts`.
     Payload {
         start: usize,
@@ -76,13 +78,7 @@ impl Assembler {
     #[inline(always)]
     pub(crate) fn fragment(&self, part: u32, start: u32, end: u32) -> Event<'_> {
         let draft = self.draft(part);
-        let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
-        match draft.lane {
-            Lane::Text => Event::Text { choice, part, text },
-            Lane::Reasoning => Event::Reasoning { choice, part, text },
-            Lane::Refusal => Event::Refusal { choice, part, text },
-            Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
-        }
+        fragment_event(draft.lane, draft.choice, part, &draft.streamed()[start as usize..end as usize])
     }
 
     #[inline(always)]
@@ -110,10 +106,22 @@ impl Assembler {
                 Event::Finish { choice, finish: Cow::Borrowed(self.choice_at(choice)?.finish.as_ref()?) }
             }
             Record::Usage => Event::Usage { usage: Cow::Borrowed(self.usage.as_ref()?) },
+            Record::Failure => return None,
             Record::KeepAlive => Event::KeepAlive,
             Record::Payload { start, len } => {
                 Event::Payload { json: self.payload_texts[start..][..len as usize].into() }
             }
         })
+    }
+}
+
+#[inline]
+fn fragment_event(lane: Lane, choice: u32, part: u32, text: &str) -> Event<'_> {
+    let text = Cow::Borrowed(text);
+    match lane {
+        Lane::Text => Event::Text { choice, part, text },
+        Lane::Reasoning => Event::Reasoning { choice, part, text },
+        Lane::Refusal => Event::Refusal { choice, part, text },
+        Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
     }
 }

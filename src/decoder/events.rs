@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use core::{fmt, iter::FusedIterator, mem};
 
 use super::{outcome::State, pipeline::Pipeline};
-use crate::{assemble::Record, buffer::KEEP_BYTES, error::Error, event::Event};
+use crate::{assemble::Record, buffer::KEEP_BYTES, error::Error, event::Event, hint::mostly};
 
 /// The events of one call to [`Decoder::feed`](crate::Decoder::feed). An error, if there is one, comes last.
 #[derive(Clone)]
@@ -12,30 +12,26 @@ pub struct Events<'a> {
     pipeline: &'a Pipeline,
     records: Cow<'a, [Record]>,
     next: usize,
-    /// The records and the error.
-    len: usize,
 }
 
 impl<'a> Events<'a> {
     #[inline(always)]
     pub(super) fn new(pipeline: &'a mut Pipeline) -> Self {
         let records = &mut pipeline.assembler.records;
-        let len = records.len() + usize::from(matches!(pipeline.state, State::Failed(_)));
         // The queue of a huge chunk goes with its iterator, and is freed with it.
-        let oversized = (records.capacity() > KEEP_BYTES / size_of::<Record>()).then(|| mem::take(records));
+        let oversized = (!mostly(records.capacity() <= KEEP_BYTES / size_of::<Record>())).then(|| mem::take(records));
         let records = oversized.map_or(Cow::Borrowed(&pipeline.assembler.records[..]), Cow::Owned);
-        Self { records, next: 0, len, pipeline }
+        Self { records, next: 0, pipeline }
     }
 }
 
-/// The event of `record`, or else the error.
+/// Were the item returned, the compiler would have fragments go through the same memory.
 #[inline(never)]
-fn rare_item<'a>(pipeline: &'a Pipeline, record: Option<&Record>) -> Option<Result<Event<'a>, Error>> {
-    match (record, &pipeline.state) {
-        (Some(&record), _) => pipeline.assembler.event(record).map(Ok),
-        (None, State::Failed(error)) => Some(Err(error.clone())),
-        (None, _) => None,
-    }
+fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Result<Event<'a>, Error>>) {
+    *item = match (record, &pipeline.state) {
+        (Record::Failure, State::Failed(error)) => Some(Err(error.clone())),
+        _ => pipeline.assembler.event(*record).map(Ok),
+    };
 }
 
 /// The event at `place` in the queue, with its own copy of the text.
@@ -57,20 +53,20 @@ impl<'a> Iterator for Events<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.next == self.len {
-            return None;
-        }
+        let record = self.records.get(self.next)?;
         self.next += 1;
-        match self.records.get(self.next - 1) {
-            Some(&Record::Fragment { part, start, end }) => {
-                Some(Ok(self.pipeline.assembler.fragment(part, start, end)))
+        match *record {
+            Record::Fragment { part, start, end } => Some(Ok(self.pipeline.assembler.fragment(part, start, end))),
+            _ => {
+                let mut item = None;
+                rare_item(self.pipeline, record, &mut item);
+                item
             }
-            record => rare_item(self.pipeline, record),
         }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len - self.next, Some(self.len - self.next))
+        self.records[self.next..].iter().size_hint()
     }
 }
 

@@ -14,6 +14,7 @@ use {outcome::State, pipeline::Pipeline};
 use crate::{
     error::Error,
     frame::{Framer, Halt},
+    hint::mostly,
     limits::Limits,
     turn::{Dialect, Turn},
 };
@@ -196,12 +197,12 @@ impl Decoder {
 
     #[inline(always)]
     fn run(&mut self, step: impl FnOnce(&mut Framer, &mut Pipeline) -> Result<(), Halt>) {
-        if !self.is_done() {
-            if let Err(halt) = step(&mut self.framer, &mut self.pipeline) {
-                self.pipeline.halt(halt);
-                self.framer.clear();
-            }
+        if mostly(!self.is_done()) {
+            let Err(halt) = step(&mut self.framer, &mut self.pipeline) else { return };
+            self.pipeline.halt(halt);
+            self.framer.clear();
         }
+        self.pipeline.queue_failure();
     }
 
     #[inline(always)]

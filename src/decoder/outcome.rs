@@ -4,7 +4,7 @@ use alloc::{boxed::Box, format};
 
 use super::pipeline::Pipeline;
 use crate::{
-    assemble::Refusal,
+    assemble::{Record, Refusal},
     delta::{Ending, Payload, Reader, Script},
     dialect::EndMarker,
     error::Error,
@@ -108,6 +108,13 @@ impl Pipeline {
         self.assembler.abort();
         self.state = State::Failed(error);
         Failed
+    }
+
+    #[inline(never)]
+    pub(super) fn queue_failure(&mut self) {
+        if let State::Failed(_) = self.state {
+            self.assembler.records.push(Record::Failure);
+        }
     }
 
     /// Ends the stream, one way or the other.
