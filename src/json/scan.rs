@@ -254,9 +254,7 @@ pub(super) fn plain_ascii_len(block: u8x16) -> usize {
 #[inline(always)]
 pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     while let Some(&block) = chunk_at(bytes, at) {
-        // Only a digit stays under 128.
-        let others = (u8x16::new(block) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10));
-        if let len @ ..BLOCK = first_set(others) {
+        if let len @ ..BLOCK = first_set(non_digits(block.into())) {
             return at + len;
         }
         at += BLOCK;
@@ -265,6 +263,29 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
         at += 1;
     }
     at
+}
+
+/// The closing bracket of a short list of whole numbers that starts at `at`, such as a token's bytes, or else `at`.
+#[inline(always)]
+pub(super) fn skip_counts(bytes: &[u8], at: usize) -> usize {
+    let Some(pair) = chunk_at::<PAIR>(bytes, at) else { return at };
+    let bits = |test: fn(u8x16) -> u8x16| {
+        u64::from(
+            test(block_in(pair, 0)).move_mask() as u32 | (test(block_in(pair, BLOCK)).move_mask() as u32) << BLOCK,
+        )
+    };
+    let (digits, commas, zeros) =
+        (bits(non_digits) ^ 0xFFFF_FFFF, bits(|block| equal(block, b',')), bits(|block| equal(block, b'0')));
+    let starts = commas << 1 | 1;
+    let faults = starts & (!digits | zeros & digits >> 1);
+    let len = (!(digits | commas) | faults).trailing_zeros() as usize;
+    if faults >> len & 1 == 0 && byte_at(bytes, at + len) == b']' { at + len } else { at }
+}
+
+/// Only a digit stays under 128.
+#[inline(always)]
+fn non_digits(block: u8x16) -> u8x16 {
+    (block ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(128 - 10))
 }
 
 /// Whether two pairs of blocks agree, but for the places whose bits are set in `ignored`.
