@@ -157,17 +157,19 @@ pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
-pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
+pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
+    // Only minimums, which work in place: a comparison for each quarter would need a copy of it.
     let is_plain = |block| {
-        let [a, b, c, d] = quarters(block);
-        let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
-        let backslashes = equal(a, b'\\') | equal(b, b'\\') | equal(c, b'\\') | equal(d, b'\\');
-        !(quotes_and_controls(least) | backslashes).any()
+        let least = |[a, b, c, d]: [u8x16; 4]| a.min(b).min(c).min(d);
+        let flipped = quarters(block).map(flipped);
+        let from_backslash = least(flipped.map(|quarter| quarter - self::flipped(u8x16::splat(b'\\'))));
+        !equal(least(flipped).saturating_sub(u8x16::splat(0x20)).min(from_backslash), 0).any()
     };
-    while chunk_at(bytes, at).is_some_and(is_plain) {
-        at += WIDE_BLOCK;
+    let mut rest = bytes.get(at..).unwrap_or_default();
+    while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| is_plain(block)) {
+        rest = later;
     }
-    at
+    bytes.len() - rest.len()
 }
 
 /// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.

@@ -3,8 +3,8 @@
 use super::{
     ErrorKind,
     scan::{
-        Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_quote, find_special, find_special_in_block, find_token_end,
-        skip_plain_blocks,
+        BLOCK, Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_quote, find_special, find_special_in_block,
+        find_token_end, skip_plain_blocks,
     },
 };
 use crate::hint::mostly;
@@ -51,6 +51,15 @@ pub(crate) fn skip_content(bytes: &[u8], at: usize) -> usize {
 
 #[inline(never)]
 fn skip_long_content(bytes: &[u8], at: usize) -> usize {
+    // A string that starts plainly is mostly a signature or base64, and stays so.
+    if find_special_in_block(bytes, at) != Some(at + BLOCK) {
+        return skip_escaped_content(bytes, at);
+    }
+    find_near_quote(bytes, skip_plain_blocks(bytes, at)).unwrap_or_else(|stop| skip_escaped_content(bytes, stop))
+}
+
+#[inline(never)]
+fn skip_escaped_content(bytes: &[u8], at: usize) -> usize {
     let mut at = skip_blocks(bytes, at);
     while byte_at(bytes, at) != b'"' {
         at = find_special(bytes, at);
