@@ -116,7 +116,7 @@ impl Pipeline {
                 };
             }
         }
-        if self.templates.has_any() { self.take_any_match(input, frame) } else { Ok(None) }
+        if self.templates.may_match(input, frame) { self.take_any_match(input, frame) } else { Ok(None) }
     }
 
     #[inline(never)]

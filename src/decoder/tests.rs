@@ -38,7 +38,7 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
         ("a timestamp", 3, &|n| chat(0, &text(n), &format!(r#""created":{},"#, n / 10), "")),
         ("a counter", 3, &|n| chat(0, &text(n), "", &format!(r#","token_id":{}"#, n * 37))),
         ("a varying object", 3, &|n| chat(0, &text(n), "", &format!(r#","timings":{{"n":[{n}]}}"#))),
-        ("running usage", 3, &|n| chat(0, &text(n), "", &format!(r#","usage":{{"completion_tokens":{n}}}"#))),
+        ("running usage", 2, &|n| chat(0, &text(n), "", &format!(r#","usage":{{"completion_tokens":{n}}}"#))),
         ("repeated reasoning", 2, &|n| chat(0, &details(n), "", "")),
         ("empty reasoning", 2, &|n| chat(0, &format!(r#"{{"reasoning_content":"","content":"{n}"}}"#), "", "")),
         ("logprobs", 2, &|n| chat(0, &format!(r#"{},"logprobs":{{"content":[{n}]}}"#, text(n)), "", "")),

@@ -215,7 +215,7 @@ impl Reader<'_> {
 
     #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
-        let slot = self.inlined_integer();
+        let slot = self.inlined_integer(matches!(count, Count::Output | Count::Total));
         self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 

@@ -105,15 +105,15 @@ impl Reader<'_> {
     /// A number, or a string that holds one.
     #[inline(never)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
-        self.inlined_integer()
+        self.inlined_integer(false)
     }
 
     #[inline(always)]
-    pub(super) fn inlined_integer(&mut self) -> Option<SlotId> {
+    pub(super) fn inlined_integer(&mut self, varies: bool) -> Option<SlotId> {
         let start = self.value_start();
         let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer() };
         self.cursor.at = end;
-        Some(self.slot(start..end, Shape::Integer, value, false))
+        Some(self.slot(start..end, Shape::Integer, value, varies))
     }
 
     #[cold]

@@ -18,7 +18,7 @@ mod preamble;
 mod shelf;
 mod step;
 
-use core::ops::Range;
+use core::{mem, ops::Range};
 
 use preamble::Preamble;
 use shelf::Shelf;
@@ -52,16 +52,30 @@ pub(crate) struct Templates {
     wait: u8,
     /// Templates made since the last match.
     fruitless: u8,
+    has_seen_name: bool,
 }
 
 impl Templates {
     pub(crate) const fn new() -> Self {
-        Self { shelf: Shelf::new(), preamble: Preamble::new(), varying: 0, wait: WARM_UP, fruitless: 0 }
+        Self {
+            shelf: Shelf::new(),
+            preamble: Preamble::new(),
+            varying: 0,
+            wait: WARM_UP,
+            fruitless: 0,
+            has_seen_name: false,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn has_any(&self) -> bool {
         !self.shelf.last.bytes.is_empty()
+    }
+
+    /// A quick test that most events of another shape fail. `input` is as for `find`.
+    #[inline(always)]
+    pub(crate) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
+        self.has_any() && self.shelf.may_match(input, frame)
     }
 
     /// Whether the template that last matched or was made only appends its one string to a part.
@@ -121,6 +135,12 @@ impl Templates {
 
     #[inline(never)]
     fn make(&mut self, frame: &Frame<'_>, payload: &[u8], script: &Script) -> bool {
+        // Few servers name a call more than once.
+        let has_name =
+            script.deltas.iter().any(|delta| matches!(delta, Delta::Entry { head, .. } if head.name.is_some()));
+        if has_name && !mem::replace(&mut self.has_seen_name, true) {
+            return false;
+        }
         self.fruitless += 1;
         if self.fruitless > PATIENCE {
             (self.wait, self.fruitless, self.shelf) = (REST, PATIENCE / 2, Shelf::new());

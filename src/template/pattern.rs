@@ -10,7 +10,7 @@ use crate::{
     hint::mostly,
     json::{
         number,
-        scan::{after_spaces, byte_at, skip_digits},
+        scan::{BLOCK, after_spaces, byte_at, chunk_at, skip_digits},
         skip::{self, Spaces},
         string,
     },
@@ -67,6 +67,13 @@ impl Template {
     #[inline(always)]
     pub(super) fn margin(&self, frame: Option<&Frame<'_>>) -> usize {
         if frame.is_some() { 0 } else { self.payload_start.into() }
+    }
+
+    /// Whether an event has the last bytes before the first hole, which tell shapes apart best.
+    #[inline(always)]
+    pub(super) fn may_open(&self, input: &[u8]) -> bool {
+        let at = usize::from(self.first_hole.saturating_sub(BLOCK as u16));
+        self.first_hole < BLOCK as u16 || chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, at)
     }
 
     /// Where the payload ends, if this matches the start of `input`: an event or, with `frame`, that frame's data.

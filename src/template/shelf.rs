@@ -36,6 +36,11 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
+    #[inline(always)]
+    pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
+        self.other.is_some() || frame.is_some() || self.last.may_open(input)
+    }
+
     /// The end of the match at the start of `input`, whose template becomes the `last`. If a streak has just broken
     /// on this input, the last one can match only with another index.
     #[inline(always)]

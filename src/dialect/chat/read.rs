@@ -53,6 +53,11 @@ pub(super) fn payload(r: &mut Reader) {
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
         "images" => r.cumulative_extra(ExtraKind::Images),
+        // Azure's first chunk has nothing else.
+        "prompt_filter_results" => {
+            r.recognise();
+            r.ignore();
+        },
         "error" => r.error(),
     });
     r.identity(id, model, created);
