@@ -6,6 +6,7 @@ use core::{mem, ops::Range};
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
+    hint::mostly,
     json::scan::{byte_at, chunk_at, find_near_special},
 };
 
@@ -112,15 +113,18 @@ pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
 /// data starts. Finding both at once saves most of the work of going line by line.
 #[inline(always)]
 pub(crate) fn usual_start(input: &[u8]) -> Option<(Range<usize>, usize)> {
-    let value_start = |colon: usize| colon + 1 + usize::from(byte_at(input, colon + 1) == b' ');
+    // Branches, not sums, so that what follows need not wait for these bytes.
+    let past = |byte: u8, at: usize| {
+        if mostly(byte_at(input, at) == byte) { at + 1 } else { at }
+    };
     let (name, line) = if input.starts_with(b"event:") {
-        let start = value_start("event".len());
+        let start = past(b' ', "event:".len());
         let end = find_near_special(input, start);
-        let lf = end + usize::from(byte_at(input, end) == b'\r');
+        let lf = if mostly(byte_at(input, end) == b'\n') { end } else { past(b'\r', end) };
         let is_plain = byte_at(input, lf) == b'\n' && input[start] != b' ' && input[end - 1] != b' ';
         is_plain.then_some((start..end, lf + 1))?
     } else {
         (0..0, 0)
     };
-    (chunk_at(input, line)? == b"data:").then(|| (name, value_start(line + "data".len())))
+    (chunk_at(input, line)? == b"data:").then(|| (name, past(b' ', line + "data:".len())))
 }
