@@ -200,3 +200,9 @@ pub(super) struct ChoiceDraft {
     pub(super) cumulative: Vec<usize>,
     pub(super) kept: Kept,
 }
+
+impl ChoiceDraft {
+    pub(super) fn cumulative_extras(&self) -> impl Iterator<Item = &[u8]> {
+        self.cumulative.iter().map(|&place| self.extras.get(place).json.as_bytes())
+    }
+}

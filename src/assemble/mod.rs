@@ -277,6 +277,11 @@ impl Assembler {
         Ok(())
     }
 
+    /// The length of the cumulative extra that `bytes` start with, if it is one of the last few.
+    pub(crate) fn find_repeat(&self, bytes: &[u8]) -> Option<usize> {
+        self.choices.first()?.cumulative_extras().find(|known| bytes.starts_with(known)).map(<[u8]>::len)
+    }
+
     #[inline(never)]
     fn extra(
         &mut self,
@@ -289,9 +294,7 @@ impl Assembler {
         /// A payload repeats at most this many cumulative extras.
         const REMEMBERED: usize = 3;
         let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
-        let is_known = |choice: &ChoiceDraft| {
-            choice.cumulative.iter().any(|&place| choice.extras.get(place).json.as_bytes() == payload.bytes(json))
-        };
+        let is_known = |choice: &ChoiceDraft| choice.cumulative_extras().any(|known| known == payload.bytes(json));
         if is_cumulative && self.choice_at(self.choice).is_some_and(is_known) {
             return Ok(());
         }

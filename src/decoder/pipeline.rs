@@ -155,14 +155,19 @@ impl Pipeline {
         }
         self.streak = None;
         let preamble = self.templates.preamble_in(frame.data);
-        let mut reader =
-            Reader::new(frame, Script::new(&self.assembler.limits, self.templates.is_learning()), preamble);
+        let find_repeat = |bytes: &[u8]| self.assembler.find_repeat(bytes).filter(|_| self.uses_templates);
+        let mut reader = Reader::new(
+            frame,
+            Script::new(&self.assembler.limits, self.templates.is_learning()),
+            preamble,
+            &find_repeat,
+        );
         let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,
             fault => return Ok(fault),
         };
-        self.assembler.expect_events_of(frame.data.len() - len);
         let script = &mut reader.script;
+        self.assembler.expect_events_of(frame.data.len() - len);
         if !self.is_recognised {
             self.is_recognised = script.is_recognised;
             if !self.is_recognised {

@@ -215,7 +215,8 @@ impl Reader<'_> {
 
     #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
-        let slot = self.inlined_integer(matches!(count, Count::Output | Count::Total));
+        // Where usage comes with every event, these grow.
+        let slot = self.inlined_integer(matches!(count, Count::Output | Count::Reasoning | Count::Total));
         self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 
@@ -244,7 +245,7 @@ impl Reader<'_> {
     /// An extra that servers repeat in every payload.
     #[inline(never)]
     pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
-        let json = self.raw();
+        let json = self.repeated_list().or_else(|| self.raw());
         self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true });
     }
 }

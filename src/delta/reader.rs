@@ -43,12 +43,16 @@ pub(crate) struct Reader<'a> {
     pub(super) extent: Extent,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
+    pub(super) find_repeat: FindRepeat<'a>,
 }
+
+/// The length of a value from an earlier payload, if some bytes start with one.
+pub(crate) type FindRepeat<'a> = &'a dyn Fn(&[u8]) -> Option<usize>;
 
 impl<'a> Reader<'a> {
     /// A reader of `frame` that skips `preamble` bytes, which end in a comma.
     #[inline(always)]
-    pub(crate) fn new(frame: &Frame<'a>, script: Script, preamble: usize) -> Self {
+    pub(crate) fn new(frame: &Frame<'a>, script: Script, preamble: usize, find_repeat: FindRepeat<'a>) -> Self {
         let mut cursor = Cursor::new(frame.data);
         (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
@@ -62,6 +66,7 @@ impl<'a> Reader<'a> {
             extent,
             event_name,
             carrier,
+            find_repeat,
         }
     }
 

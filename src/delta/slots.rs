@@ -136,6 +136,17 @@ impl Reader<'_> {
         is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
     }
 
+    /// As `raw`, for a list that was checked in an earlier payload. Perplexity repeats its sources in every event.
+    #[inline]
+    pub(super) fn repeated_list(&mut self) -> Option<SlotId> {
+        // Only at the top is it surely no deeper than it was.
+        let start = Some(self.value_start()).filter(|_| self.cursor.byte() == b'[' && self.cursor.depth == 1)?;
+        let rest = &self.cursor.bytes[start..];
+        let len = (self.find_repeat)(rest).filter(|&len| memchr::memchr2(b'\n', b'\r', &rest[..len]).is_none())?;
+        self.cursor.at += len;
+        Some(self.slot(start..start + len, Shape::Filled, 0, true))
+    }
+
     /// A call's arguments: a string's text, or any other value but `null` as it is written, however deep.
     #[inline]
     pub(crate) fn arguments(&mut self) -> Option<SlotId> {
