@@ -24,6 +24,11 @@ impl Lines {
         !self.tail.is_empty()
     }
 
+    /// Whether the next byte starts a line, whatever it is.
+    pub(crate) fn is_at_line_start(&self) -> bool {
+        !self.is_mid_line() && !self.after_cr
+    }
+
     /// Takes the LF of a CRLF from `input`, if that is what comes next.
     #[inline]
     pub(crate) fn finish_line_end(&mut self, input: &mut &[u8]) {

@@ -55,6 +55,8 @@ pub struct Parser {
     limit: usize,
     is_first_line: bool,
     failed: bool,
+    /// Whether the next event owes nothing to earlier lines.
+    is_between_events: bool,
     /// The fields of an event that the last chunk left unfinished.
     name: String,
     data: Option<String>,
@@ -83,6 +85,7 @@ impl Parser {
             limit,
             is_first_line: true,
             failed: false,
+            is_between_events: true,
             name: String::new(),
             data: None,
             next_id: None,
@@ -108,25 +111,17 @@ impl Parser {
         self.retry
     }
 
-    /// Takes an event that is whole, is of the usual form, and owes nothing to earlier lines.
+    /// Takes an event that is whole and of the usual form.
     #[inline(always)]
     fn usual_event<'a>(&mut self, input: &mut &'a [u8]) -> Option<Event<'a>> {
-        self.lines.finish_line_end(input);
-        if self.failed
-            || self.lines.is_mid_line()
-            || !self.name.is_empty()
-            || self.data.is_some()
-            || self.next_id.is_some()
-        {
-            return None;
-        }
         let (name, start) = usual_start(input)?;
         let (name, value) = (&input[name], &input[start..]);
         let (data, rest) = value.split_at(memchr::memchr2(b'\n', b'\r', value)?);
         let len = input.len() - rest.len();
         let rest =
             rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;
-        let (name, data) = (if name.is_empty() { DEFAULT_NAME } else { as_text(name)? }, as_text(data)?);
+        let name = if name.is_empty() { DEFAULT_NAME } else { as_text(name)? };
+        let data = simdutf8::basic::from_utf8(data).ok()?;
         *input = rest;
         self.is_first_line = false;
         Some(Event { name: name.into(), data: data.into() })
@@ -208,13 +203,20 @@ impl<'a> Iterator for Events<'_, 'a> {
 impl<'a> Events<'_, 'a> {
     #[inline(never)]
     fn read(&mut self) -> Option<Result<Event<'a>, TooLong>> {
-        if let Some(event) = self.parser.usual_event(&mut self.input) {
-            return Some(Ok(event));
-        }
-        let event = if self.parser.failed { Err(TooLong) } else { self.parser.next_event(&mut self.input) };
+        let usual = self.parser.is_between_events.then(|| self.parser.usual_event(&mut self.input)).flatten();
+        usual.map(Ok).or_else(|| self.read_lines())
+    }
+
+    #[inline(never)]
+    fn read_lines(&mut self) -> Option<Result<Event<'a>, TooLong>> {
+        let parser = &mut *self.parser;
+        let event = if parser.failed { Err(TooLong) } else { parser.next_event(&mut self.input) };
         if event.is_err() {
-            (self.parser.failed, self.is_over) = (true, true);
+            (parser.failed, self.is_over) = (true, true);
         }
+        parser.lines.finish_line_end(&mut self.input);
+        let has_fields = !parser.name.is_empty() || parser.data.is_some() || parser.next_id.is_some();
+        parser.is_between_events = !parser.failed && !has_fields && parser.lines.is_at_line_start();
         event.transpose()
     }
 }
