@@ -54,6 +54,11 @@ impl Sink for Pipeline {
     }
 
     #[inline(always)]
+    fn shortcut_for(&mut self, frame: &Frame<'_>) -> Result<bool, Halt> {
+        Ok(self.continue_streak(frame.data, Some(frame))?.is_some())
+    }
+
+    #[inline(always)]
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
@@ -104,19 +109,24 @@ impl Pipeline {
     /// Returns where the payload ends.
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
-        // The hot path: one more fragment for the part that got the last one.
-        if let Some(part) = self.streak {
-            let found = self.templates.match_fragment(input, frame);
-            if let Some((len, content)) =
-                found.filter(|&(len, _)| can_take(input, len, frame, self.assembler.limits.payload_bytes))
-            {
-                return match self.assembler.append_again(part, input, content) {
-                    Ok(()) => Ok(Some(len)),
-                    Err(refusal) => Err(self.refuse(refusal)),
-                };
-            }
+        match self.continue_streak(input, frame)? {
+            None if self.templates.may_match(input, frame) => self.take_any_match(input, frame),
+            end => Ok(end),
         }
-        if self.templates.may_match(input, frame) { self.take_any_match(input, frame) } else { Ok(None) }
+    }
+
+    /// The hot path: as `take_match`, for one more fragment of the part that got the last one.
+    #[inline(always)]
+    fn continue_streak(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
+        let Some(part) = self.streak else { return Ok(None) };
+        let (found, max_payload) = (self.templates.match_fragment(input, frame), self.assembler.limits.payload_bytes);
+        let Some((len, content)) = found.filter(|&(len, _)| can_take(input, len, frame, max_payload)) else {
+            return Ok(None);
+        };
+        match self.assembler.append_again(part, input, content) {
+            Ok(()) => Ok(Some(len)),
+            Err(refusal) => Err(self.refuse(refusal)),
+        }
     }
 
     #[inline(never)]

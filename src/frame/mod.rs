@@ -76,6 +76,9 @@ pub(crate) trait Sink {
         self.shortcut(input)
     }
 
+    /// Offers a payload that may be anything. Returns whether it was like the last, and so is taken.
+    fn shortcut_for(&mut self, frame: &Frame<'_>) -> Result<bool, Halt>;
+
     /// Takes a payload and returns its length, or takes nothing since its JSON has a fault.
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
@@ -239,11 +242,18 @@ impl Framer {
     }
 
     /// Takes one payload from a host that does its own framing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn feed_payload(&mut self, data: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
-        let offset = self.fed;
         self.fed += data.len() as u64;
-        let frame = Frame::exact(b"", data, Carrier::Host);
+        if data.len() <= sink.max_payload() && sink.shortcut_for(&Frame::exact(b"", data, Carrier::Host))? {
+            return Ok(());
+        }
+        self.deliver_payload(data, sink)
+    }
+
+    #[inline(never)]
+    fn deliver_payload(&mut self, data: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
+        let (frame, offset) = (Frame::exact(b"", data, Carrier::Host), self.fed - data.len() as u64);
         deliver(frame, offset, sink)?.map_err(|fault| Halt::bad_json(fault, data, offset))
     }
 
