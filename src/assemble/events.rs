@@ -78,7 +78,13 @@ impl Assembler {
     #[inline(always)]
     pub(crate) fn fragment(&self, part: u32, start: u32, end: u32) -> Event<'_> {
         let draft = self.draft(part);
-        fragment_event(draft.lane, draft.choice, part, &draft.streamed()[start as usize..end as usize])
+        let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
+        match draft.lane {
+            Lane::Text => Event::Text { choice, part, text },
+            Lane::Reasoning => Event::Reasoning { choice, part, text },
+            Lane::Refusal => Event::Refusal { choice, part, text },
+            Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
+        }
     }
 
     #[inline(always)]
@@ -112,16 +118,5 @@ impl Assembler {
                 Event::Payload { json: self.payload_texts[start..][..len as usize].into() }
             }
         })
-    }
-}
-
-#[inline]
-fn fragment_event(lane: Lane, choice: u32, part: u32, text: &str) -> Event<'_> {
-    let text = Cow::Borrowed(text);
-    match lane {
-        Lane::Text => Event::Text { choice, part, text },
-        Lane::Reasoning => Event::Reasoning { choice, part, text },
-        Lane::Refusal => Event::Refusal { choice, part, text },
-        Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
     }
 }

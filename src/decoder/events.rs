@@ -25,7 +25,7 @@ impl<'a> Events<'a> {
     }
 }
 
-/// Were the item returned, the compiler would have fragments go through the same memory.
+/// It takes `item` because a returned one would make fragments go through the same memory.
 #[inline(never)]
 fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Result<Event<'a>, Error>>) {
     *item = match (record, &pipeline.state) {

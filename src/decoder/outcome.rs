@@ -110,6 +110,7 @@ impl Pipeline {
         Failed
     }
 
+    /// Each call to a failed decoder gives the error as its last event.
     #[inline(never)]
     pub(super) fn queue_failure(&mut self) {
         if let State::Failed(_) = self.state {

@@ -166,12 +166,8 @@ impl Pipeline {
         self.streak = None;
         let preamble = self.templates.preamble_in(frame.data);
         let find_repeat = |bytes: &[u8]| self.assembler.find_repeat(bytes).filter(|_| self.uses_templates);
-        let mut reader = Reader::new(
-            frame,
-            Script::new(&self.assembler.limits, self.templates.is_learning()),
-            preamble,
-            &find_repeat,
-        );
+        let is_learning = self.templates.is_learning();
+        let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
         let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,
             fault => return Ok(fault),

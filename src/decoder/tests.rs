@@ -30,8 +30,9 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
     let padding = |n: usize| &"Zk3fLp9xQ7mW2"[n % 13..];
     let call = |index| format!(r#"{{"tool_calls":[{{"index":{index},"function":{{"arguments":"1"}}}}]}}"#);
     let details = |n| format!(r#"{{"reasoning":"r{n}","reasoning_details":[{{"text":"r{n}","index":0}}]}}"#);
+    let named_entry = r#"{"tool_calls":[{"index":0,"id":"c","function":{"name":"f","arguments":" "}}]}"#;
     type Payloads<'a> = &'a dyn Fn(usize) -> String;
-    let kinds: [(&str, usize, Payloads<'_>); 12] = [
+    let kinds: [(&str, usize, Payloads<'_>); 13] = [
         ("plain", 2, &|n| chat(0, &text(n), "", "")),
         ("padding last", 2, &|n| chat(0, &text(n), "", &format!(r#","obfuscation":"{}""#, padding(n)))),
         ("padding inside", 3, &|n| chat(0, &text(n), "", &format!(r#","pad":"{}","usage":null"#, padding(n)))),
@@ -43,6 +44,7 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
         ("empty reasoning", 2, &|n| chat(0, &format!(r#"{{"reasoning_content":"","content":"{n}"}}"#), "", "")),
         ("logprobs", 2, &|n| chat(0, &format!(r#"{},"logprobs":{{"content":[{n}]}}"#, text(n)), "", "")),
         ("two choices", 4, &|n| chat(n % 2, &text(n), "", "")),
+        ("a name in every entry", 3, &|_| chat(0, named_entry, "", "")),
         ("interleaved calls", 3, &|n| chat(0, &call(n % 7), "", "")),
     ];
     let reads = kinds.map(|(kind, _, payload)| (kind, full_reads(Dialect::Chat, sse(payload))));

@@ -272,12 +272,12 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
 pub(super) fn skip_counts(bytes: &[u8], at: usize) -> usize {
     let Some(pair) = chunk_at::<PAIR>(bytes, at) else { return at };
     let bits = |test: fn(u8x16) -> u8x16| {
-        u64::from(
-            test(block_in(pair, 0)).move_mask() as u32 | (test(block_in(pair, BLOCK)).move_mask() as u32) << BLOCK,
-        )
+        let half = |at| u64::from(test(block_in(pair, at)).move_mask() as u16);
+        half(0) | half(BLOCK) << BLOCK
     };
-    let (digits, commas, zeros) =
-        (bits(non_digits) ^ 0xFFFF_FFFF, bits(|block| equal(block, b',')), bits(|block| equal(block, b'0')));
+    let digits = bits(non_digits) ^ u64::from(u32::MAX);
+    let (commas, zeros) = (bits(|block| equal(block, b',')), bits(|block| equal(block, b'0')));
+    // A number starts with a digit, and with a zero only if that is all of it.
     let starts = commas << 1 | 1;
     let faults = starts & (!digits | zeros & digits >> 1);
     let len = (!(digits | commas) | faults).trailing_zeros() as usize;

@@ -8,7 +8,6 @@ use super::{
     scan::{byte_at, chunk_at, find_near_quote, skip_counts},
     string,
 };
-use crate::hint::mostly;
 
 /// What counts as whitespace: one bit for each byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +64,9 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
             if level >= MAX_DEPTH {
                 return None;
             }
-            at += 1;
-            if !mostly(byte_at(bytes, at) > b'9' || byte_at(bytes, at) == b'"') {
-                at = spaces.skip(bytes, at);
-                if first == b'[' {
-                    at = skip_counts(bytes, at);
-                }
+            at = spaces.skip(bytes, at + 1);
+            if first == b'[' && byte_at(bytes, at).is_ascii_digit() {
+                at = skip_counts(bytes, at);
             }
             if *bytes.get(at)? != first + 2 {
                 (closers[usize::from(level)], level, closer) = (closer, level + 1, first + 2);

@@ -52,6 +52,7 @@ pub(crate) struct Templates {
     wait: u8,
     /// Templates made since the last match.
     fruitless: u8,
+    /// Whether a payload that names a call has been passed over.
     has_seen_name: bool,
 }
 

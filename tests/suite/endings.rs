@@ -180,6 +180,23 @@ fn an_errors_own_payload_counts_and_nothing_after_it() {
 }
 
 #[test]
+fn the_error_counts_as_the_last_event_of_every_later_call() {
+    let mut decoder = Decoder::new(Dialect::Chat);
+    let events = decoder.feed((sse([chat::text("a")]) + "data: {]\n\n").as_bytes());
+    assert_eq!((events.len(), events.map(|event| event.is_ok()).collect()), (3, vec![true, true, false]));
+    assert!(matches!(decoder.feed(b"").collect::<Vec<_>>()[..], [Err(_)]));
+    assert!(matches!(decoder.feed_payload(b"{}").collect::<Vec<_>>()[..], [Err(_)]));
+    assert!(matches!(decoder.feed_eof().collect::<Vec<_>>()[..], [Err(_)]));
+}
+
+#[test]
+fn a_stream_that_stops_after_azures_first_chunk_is_truncated() {
+    let body = sse([json!({"choices": [], "id": "", "object": "", "prompt_filter_results": [{"prompt_index": 0}]})]);
+    assert_eq!(Dialect::detect(body.as_bytes()), Some(Dialect::Chat));
+    assert_eq!(decode(Dialect::Chat, body).error_kind(), TRUNCATED);
+}
+
+#[test]
 fn a_whole_reply_may_hold_an_empty_delta() {
     let run = decode(Dialect::Chat, r#"{"choices":[{"delta":{"content":""},"message":{"content":"Hi"}}]}"#);
     assert_eq!((run.error_kind(), run.quirks()), (None, vec![]));

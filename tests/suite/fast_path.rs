@@ -174,6 +174,24 @@ fn a_hosts_payload_is_matched_to_its_last_byte() {
 }
 
 #[test]
+fn a_list_of_sources_is_passed_unread_only_if_it_is_the_same_and_on_one_line() {
+    let long = "x".repeat(1024);
+    let event =
+        |sources: &str| format!(r#"data: {{"citations":{sources},"choices":[{{"delta":{{"content":"{long}"}}}}]}}"#);
+    let cases = [
+        (r#"["a"]"#, r#"["a"]"#, (2, 1)),
+        (r#"["a"]"#, r#"["a","b"]"#, (2, 2)),
+        (r#"["a"]"#, r#"["a"]]"#, (1, 1)),
+        ("1", "12", (2, 2)),
+        ("[1,\ndata: 2]", "[1,\n2]", (1, 1)),
+    ];
+    for (first, second, expected) in cases {
+        let run = decode(Dialect::Chat, [&event(first), &event(second), DONE].join("\n\n"));
+        assert_eq!((texts(&run), run.turn().choices()[0].extras().count()), expected, "{second}");
+    }
+}
+
+#[test]
 fn events_of_any_size_and_in_ever_new_shapes_are_read() {
     let event = |key: usize, padding: usize| {
         format!(

@@ -85,6 +85,18 @@ fn the_cursor_and_the_parser_find_the_same_fault() {
 }
 
 #[test]
+fn a_list_of_whole_numbers_is_checked_as_serde_json_does() {
+    const SYMBOLS: [char; 6] = ['0', '7', ',', ']', ' ', '.'];
+    for mix in 0..SYMBOLS.len().pow(4) {
+        let symbols: String = (0..4).map(|place| SYMBOLS[mix / SYMBOLS.len().pow(place) % SYMBOLS.len()]).collect();
+        for before in 0..36 {
+            let text = format!("[{}{symbols}]{:40}", &"12,".repeat(12)[..before], "");
+            assert_eq!(validate(&text).is_ok(), serde_json::from_str::<Value>(&text).is_ok(), "{text}");
+        }
+    }
+}
+
+#[test]
 fn a_partial_value_shows_a_number_only_when_it_is_whole() {
     let steps = [
         (" ", None),

@@ -51,7 +51,9 @@ fn any_mix_of_text_and_escapes_is_unescaped() {
 fn each_piece_works_at_each_place_in_long_content() {
     for piece in PIECES {
         for before in (0..140).chain(950..1030) {
-            assert_reads_as_serde_json_does(&[br"\n", &b"x".repeat(before)[..], piece, &b"y".repeat(300)].concat());
+            for start in [&br"\n"[..], &[b'x'; 96]] {
+                assert_reads_as_serde_json_does(&[start, &b"x".repeat(before), piece, &b"y".repeat(300)].concat());
+            }
         }
     }
 }
@@ -65,6 +67,16 @@ fn a_fault_is_found_at_each_place_among_escapes() {
                 assert!(validate(&format!("\"{content}\"")).is_err(), "{content}");
                 assert_eq!(decode(Dialect::Chat, stream(content.as_bytes())).error_kind(), Some(ErrorKind::Malformed));
             }
+        }
+    }
+}
+
+#[test]
+fn a_control_character_is_found_at_each_place_in_plain_content() {
+    for control in ['\0', '\x02', '\n', '\x1f'] {
+        for before in 0..300 {
+            let text = format!("\"{}{control}{}\"", "x".repeat(before), "y".repeat(100));
+            assert_eq!(validate(&text).map_err(|fault| fault.offset()), Err(before + 1));
         }
     }
 }
