@@ -277,7 +277,7 @@ impl Assembler {
         Ok(())
     }
 
-    /// The length of the cumulative extra that `bytes` start with, if it is one of the last few.
+    /// The length of the cumulative extra that `bytes` start with, if it is one of the first choice's last few.
     pub(crate) fn find_repeat(&self, bytes: &[u8]) -> Option<usize> {
         self.choices.first()?.cumulative_extras().find(|known| bytes.starts_with(known)).map(<[u8]>::len)
     }

@@ -25,7 +25,7 @@ impl<'a> Events<'a> {
     }
 }
 
-/// It takes `item` because a returned one would make fragments go through the same memory.
+/// Sets `item` to the error, or to an event other than a fragment. Returning it would cost each fragment a copy.
 #[inline(never)]
 fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Result<Event<'a>, Error>>) {
     *item = match (record, &pipeline.state) {
@@ -34,7 +34,7 @@ fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Resu
     };
 }
 
-/// The event at `place` in the queue, with its own copy of the text.
+/// The event at `place` in the queue, with its own copy of the text. The error is not one.
 #[cfg(any(feature = "std", feature = "stream"))]
 #[inline(always)]
 pub(super) fn owned(pipeline: &Pipeline, place: usize) -> Option<Event<'static>> {

@@ -91,7 +91,7 @@ impl Decoder {
     /// off only to measure or test that.
     #[must_use]
     pub fn with_fast_path(mut self, is_on: bool) -> Self {
-        self.pipeline.uses_templates = is_on;
+        self.pipeline.uses_fast_path = is_on;
         self
     }
 

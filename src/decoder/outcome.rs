@@ -113,8 +113,9 @@ impl Pipeline {
     /// Each call to a failed decoder gives the error as its last event.
     #[inline(never)]
     pub(super) fn queue_failure(&mut self) {
-        if let State::Failed(_) = self.state {
-            self.assembler.records.push(Record::Failure);
+        let records = &mut self.assembler.records;
+        if matches!(self.state, State::Failed(_)) && !matches!(records.last(), Some(Record::Failure)) {
+            records.push(Record::Failure);
         }
     }
 

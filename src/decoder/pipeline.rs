@@ -20,7 +20,7 @@ pub(super) struct Pipeline {
     pub(super) state: State,
     pub(super) assembler: Assembler,
     pub(super) reports_payloads: bool,
-    pub(super) uses_templates: bool,
+    pub(super) uses_fast_path: bool,
     /// Whether any payload has held something of the dialect's.
     pub(super) is_recognised: bool,
     pub(super) is_detecting: bool,
@@ -54,7 +54,7 @@ impl Sink for Pipeline {
     }
 
     #[inline(always)]
-    fn shortcut_for(&mut self, frame: &Frame<'_>) -> Result<bool, Halt> {
+    fn take_if_like_last(&mut self, frame: &Frame<'_>) -> Result<bool, Halt> {
         Ok(self.continue_streak(frame.data, Some(frame))?.is_some())
     }
 
@@ -92,7 +92,7 @@ impl Pipeline {
             state: State::Reading,
             assembler: Assembler::new(dialect),
             reports_payloads: false,
-            uses_templates: true,
+            uses_fast_path: true,
             is_recognised: false,
             is_detecting,
             has_marker: false,
@@ -111,6 +111,7 @@ impl Pipeline {
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         match self.continue_streak(input, frame)? {
             None if self.templates.may_match(input, frame) => self.take_any_match(input, frame),
+            // A miss has changed nothing, so a streak outlasts a comment. A full read ends it.
             end => Ok(end),
         }
     }
@@ -165,7 +166,7 @@ impl Pipeline {
         }
         self.streak = None;
         let preamble = self.templates.preamble_in(frame.data);
-        let find_repeat = |bytes: &[u8]| self.assembler.find_repeat(bytes).filter(|_| self.uses_templates);
+        let find_repeat = |bytes: &[u8]| self.assembler.find_repeat(bytes).filter(|_| self.uses_fast_path);
         let is_learning = self.templates.is_learning();
         let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
         let len = match reader.run(self.assembler.dialect.wire().read) {
@@ -194,7 +195,7 @@ impl Pipeline {
         self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
         if script.ending != Ending::None || frame.name == b"error" {
             self.follow_ending(script.ending, frame.name, &payload)?;
-        } else if self.uses_templates && self.is_recognised && self.templates.learn(frame, len, script) {
+        } else if self.uses_fast_path && self.is_recognised && self.templates.learn(frame, len, script) {
             self.start_streak();
         }
         Ok(Ok(len))

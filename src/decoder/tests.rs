@@ -122,3 +122,10 @@ fn no_template_is_made_of_an_event_that_is_huge_or_seldom_repeats() {
         }
     }
 }
+
+#[test]
+fn an_adapter_that_feeds_many_segments_after_a_failure_queues_the_error_once() {
+    let mut decoder = Decoder::new(Dialect::Chat);
+    (0..100).for_each(|_| decoder.feed_bytes(b"data: {]\n\n"));
+    assert_eq!(decoder.pipeline.assembler.records.len(), 1);
+}

@@ -108,6 +108,7 @@ impl Reader<'_> {
         self.inlined_integer(false)
     }
 
+    /// As `integer`. One that `varies` is a hole from the start.
     #[inline(always)]
     pub(super) fn inlined_integer(&mut self, varies: bool) -> Option<SlotId> {
         let start = self.value_start();
@@ -140,8 +141,11 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn repeated_list(&mut self) -> Option<SlotId> {
         // Only at the top is it surely no deeper than it was.
-        let start = Some(self.value_start()).filter(|_| self.cursor.byte() == b'[' && self.cursor.depth == 1)?;
-        let rest = &self.cursor.bytes[start..];
+        if self.cursor.peek() != b'[' || self.cursor.depth > 1 {
+            return None;
+        }
+        let (start, rest) = (self.cursor.at, &self.cursor.bytes[self.cursor.at..]);
+        // A line end that was sound in a payload of several lines would end this one.
         let len = (self.find_repeat)(rest).filter(|&len| memchr::memchr2(b'\n', b'\r', &rest[..len]).is_none())?;
         self.cursor.at += len;
         Some(self.slot(start..start + len, Shape::Filled, 0, true))

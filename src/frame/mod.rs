@@ -76,8 +76,8 @@ pub(crate) trait Sink {
         self.shortcut(input)
     }
 
-    /// Offers a payload that may be anything. Returns whether it was like the last, and so is taken.
-    fn shortcut_for(&mut self, frame: &Frame<'_>) -> Result<bool, Halt>;
+    /// Offers data that may be anything. The sink takes it if it is one more fragment like the last.
+    fn take_if_like_last(&mut self, frame: &Frame<'_>) -> Result<bool, Halt>;
 
     /// Takes a payload and returns its length, or takes nothing since its JSON has a fault.
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
@@ -245,7 +245,7 @@ impl Framer {
     #[inline(always)]
     pub(crate) fn feed_payload(&mut self, data: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
         self.fed += data.len() as u64;
-        if data.len() <= sink.max_payload() && sink.shortcut_for(&Frame::exact(b"", data, Carrier::Host))? {
+        if data.len() <= sink.max_payload() && sink.take_if_like_last(&Frame::exact(b"", data, Carrier::Host))? {
             return Ok(());
         }
         self.deliver_payload(data, sink)

@@ -157,19 +157,17 @@ pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
-pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
-    // Only minimums, which work in place: a comparison for each quarter would need a copy of it.
+pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
     let is_plain = |block| {
-        let least = |[a, b, c, d]: [u8x16; 4]| a.min(b).min(c).min(d);
-        let flipped = quarters(block).map(flipped);
-        let from_backslash = least(flipped.map(|quarter| quarter - self::flipped(u8x16::splat(b'\\'))));
-        !equal(least(flipped).saturating_sub(u8x16::splat(0x20)).min(from_backslash), 0).any()
+        let [a, b, c, d] = quarters(block);
+        let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
+        let backslashes = equal(a, b'\\') | equal(b, b'\\') | equal(c, b'\\') | equal(d, b'\\');
+        !(quotes_and_controls(least) | backslashes).any()
     };
-    let mut rest = bytes.get(at..).unwrap_or_default();
-    while let Some((_, later)) = rest.split_first_chunk().filter(|(block, _)| is_plain(block)) {
-        rest = later;
+    while chunk_at(bytes, at).is_some_and(is_plain) {
+        at += WIDE_BLOCK;
     }
-    bytes.len() - rest.len()
+    at
 }
 
 /// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.
@@ -267,9 +265,10 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// The closing bracket of a short list of whole numbers that starts at `at`, such as a token's bytes, or else `at`.
+/// Advances over up to 32 bytes of a list of whole numbers, such as a token's bytes: to its closing bracket, or else
+/// to the start of an element.
 #[inline(always)]
-pub(super) fn skip_counts(bytes: &[u8], at: usize) -> usize {
+pub(super) fn skip_integers(bytes: &[u8], at: usize) -> usize {
     let Some(pair) = chunk_at::<PAIR>(bytes, at) else { return at };
     let bits = |test: fn(u8x16) -> u8x16| {
         let half = |at| u64::from(test(block_in(pair, at)).move_mask() as u16);
@@ -279,9 +278,10 @@ pub(super) fn skip_counts(bytes: &[u8], at: usize) -> usize {
     let (commas, zeros) = (bits(|block| equal(block, b',')), bits(|block| equal(block, b'0')));
     // A number starts with a digit, and with a zero only if that is all of it.
     let starts = commas << 1 | 1;
-    let faults = starts & (!digits | zeros & digits >> 1);
+    let faults = starts & (!digits | (zeros & (digits >> 1)));
     let len = (!(digits | commas) | faults).trailing_zeros() as usize;
-    if faults >> len & 1 == 0 && byte_at(bytes, at + len) == b']' { at + len } else { at }
+    let is_closed = faults >> len & 1 == 0 && byte_at(bytes, at + len) == b']';
+    at + if is_closed { len } else { ((starts & ((1 << len) - 1)) | 1).ilog2() as usize }
 }
 
 /// Only a digit stays under 128.

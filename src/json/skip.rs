@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::{
     MAX_DEPTH, number,
-    scan::{byte_at, chunk_at, find_near_quote, skip_counts},
+    scan::{byte_at, chunk_at, find_near_quote, skip_integers},
     string,
 };
 
@@ -66,7 +66,7 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
             }
             at = spaces.skip(bytes, at + 1);
             if first == b'[' && byte_at(bytes, at).is_ascii_digit() {
-                at = skip_counts(bytes, at);
+                at = skip_integers(bytes, at);
             }
             if *bytes.get(at)? != first + 2 {
                 (closers[usize::from(level)], level, closer) = (closer, level + 1, first + 2);

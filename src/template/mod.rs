@@ -52,8 +52,7 @@ pub(crate) struct Templates {
     wait: u8,
     /// Templates made since the last match.
     fruitless: u8,
-    /// Whether a payload that names a call has been passed over.
-    has_seen_name: bool,
+    has_passed_over_name: bool,
 }
 
 impl Templates {
@@ -64,7 +63,7 @@ impl Templates {
             varying: 0,
             wait: WARM_UP,
             fruitless: 0,
-            has_seen_name: false,
+            has_passed_over_name: false,
         }
     }
 
@@ -73,7 +72,7 @@ impl Templates {
         !self.shelf.last.bytes.is_empty()
     }
 
-    /// A quick test that most events of another shape fail. `input` is as for `find`.
+    /// Whether `find` is worth calling.
     #[inline(always)]
     pub(crate) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
         self.has_any() && self.shelf.may_match(input, frame)
@@ -139,7 +138,7 @@ impl Templates {
         // Few servers name a call more than once.
         let has_name =
             script.deltas.iter().any(|delta| matches!(delta, Delta::Entry { head, .. } if head.name.is_some()));
-        if has_name && !mem::replace(&mut self.has_seen_name, true) {
+        if has_name && !mem::replace(&mut self.has_passed_over_name, true) {
             return false;
         }
         self.fruitless += 1;

@@ -71,7 +71,7 @@ impl Template {
 
     /// Whether an event has the last bytes before the first hole, which tell shapes apart best.
     #[inline(always)]
-    pub(super) fn may_open(&self, input: &[u8]) -> bool {
+    pub(super) fn may_match_opening(&self, input: &[u8]) -> bool {
         let at = usize::from(self.first_hole.saturating_sub(BLOCK as u16));
         self.first_hole < BLOCK as u16 || chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, at)
     }

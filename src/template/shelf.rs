@@ -36,9 +36,10 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
+    /// Only the usual case, of one template and a framed event, is worth a test.
     #[inline(always)]
     pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
-        self.other.is_some() || frame.is_some() || self.last.may_open(input)
+        self.other.is_some() || frame.is_some() || self.last.may_match_opening(input)
     }
 
     /// The end of the match at the start of `input`, whose template becomes the `last`. If a streak has just broken

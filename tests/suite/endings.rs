@@ -190,10 +190,17 @@ fn the_error_counts_as_the_last_event_of_every_later_call() {
 }
 
 #[test]
-fn a_stream_that_stops_after_azures_first_chunk_is_truncated() {
-    let body = sse([json!({"choices": [], "id": "", "object": "", "prompt_filter_results": [{"prompt_index": 0}]})]);
-    assert_eq!(Dialect::detect(body.as_bytes()), Some(Dialect::Chat));
-    assert_eq!(decode(Dialect::Chat, body).error_kind(), TRUNCATED);
+fn azures_first_chunk_counts_as_any_chunk_without_a_choice() {
+    for chunk in [json!({"choices": [], "prompt_filter_results": []}), json!({"object": "chat.completion.chunk"})] {
+        let body = sse([chunk]);
+        assert_eq!(Dialect::detect(body.as_bytes()), Some(Dialect::Chat));
+        assert_eq!(decode(Dialect::Chat, &body).error_kind(), TRUNCATED);
+        assert_eq!(decode(Dialect::Chat, body + DONE).error_kind(), None);
+    }
+    let error = r#"{"message":"blocked","prompt_filter_results":[]}"#;
+    assert_eq!(decode(Dialect::Chat, error).error_kind(), Some(ErrorKind::Provider));
+    let reply = br#"{"status":"completed","output":[],"prompt_filter_results":[]}"#;
+    assert_eq!(Dialect::detect(reply), Some(Dialect::Responses));
 }
 
 #[test]

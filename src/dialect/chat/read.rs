@@ -33,6 +33,7 @@ const WORDS: Words = &[
 
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
+    let (mut has_choices, mut has_filter_results) = (false, false);
     members!(r, {
         "id" => id = r.text().or(id),
         "model" => model = r.text().or(model),
@@ -45,6 +46,7 @@ pub(super) fn payload(r: &mut Reader) {
         "choices" => {
             r.end_preamble();
             r.each(choice);
+            has_choices = true;
         },
         "usage" => usage(r),
         "obfuscation" | "p" => r.ignore_varying(),
@@ -53,14 +55,17 @@ pub(super) fn payload(r: &mut Reader) {
         "x_groq" => members!(r, { "usage" => usage(r), "error" => r.error(), }),
         "citations" | "search_results" => r.cumulative_extra(ExtraKind::Citations),
         "images" => r.cumulative_extra(ExtraKind::Images),
-        // Azure's first chunk has nothing else.
         "prompt_filter_results" => {
-            r.recognise();
             r.ignore();
+            has_filter_results = true;
         },
         "error" => r.error(),
     });
     r.identity(id, model, created);
+    // Azure's first chunk has an empty `object`, and no choice yet.
+    if has_choices && has_filter_results {
+        r.recognise();
+    }
 }
 
 fn choice(r: &mut Reader, position: i32) {
