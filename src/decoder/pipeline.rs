@@ -166,7 +166,7 @@ impl Pipeline {
         }
         self.streak = None;
         let preamble = self.templates.preamble_in(frame.data);
-        let find_repeat = |bytes: &[u8]| self.assembler.find_repeat(bytes).filter(|_| self.uses_fast_path);
+        let find_repeat = |bytes: &[u8]| if self.uses_fast_path { self.assembler.find_repeat(bytes) } else { None };
         let is_learning = self.templates.is_learning();
         let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
         let len = match reader.run(self.assembler.dialect.wire().read) {

@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(never)]
-    fn pass_any_value(&mut self) -> usize {
+    pub(super) fn pass_any_value(&mut self) -> usize {
         self.cursor.skip()
     }
 

@@ -39,15 +39,7 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub(super) fn ignore_value(&mut self) {
-        match self.cursor.skip_simple() {
-            Some(start) => self.ignore_since(start, false),
-            None => self.ignore_any_value(),
-        }
-    }
-
-    #[inline(never)]
-    fn ignore_any_value(&mut self) {
-        let start = self.cursor.skip();
+        let start = self.cursor.skip_simple().unwrap_or_else(|| self.pass_any_value());
         self.ignore_since(start, false);
     }
 

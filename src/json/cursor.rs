@@ -115,29 +115,22 @@ impl<'a> Cursor<'a> {
         if byte != b',' && byte != closer {
             return self.more_past_spaces(closer);
         }
-        self.pass_punctuation(byte == closer)
+        self.at += 1;
+        if byte == closer {
+            self.depth = self.depth.wrapping_sub(1);
+        }
+        byte != closer
     }
 
     #[inline(never)]
     fn more_past_spaces(&mut self, closer: u8) -> bool {
         // Padding has a random length, which a loop would mispredict.
         self.at = after_spaces(self.bytes, self.at).unwrap_or(self.at);
-        let byte = self.peek();
-        if byte != b',' && byte != closer {
-            self.fail();
-            return false;
+        match self.peek() {
+            byte if byte == b',' || byte == closer => return self.more(closer),
+            _ => self.fail(),
         }
-        self.pass_punctuation(byte == closer)
-    }
-
-    /// Steps past a comma, or out of the container. Returns whether it is still inside.
-    #[inline(always)]
-    fn pass_punctuation(&mut self, is_closer: bool) -> bool {
-        self.at += 1;
-        if is_closer {
-            self.depth = self.depth.wrapping_sub(1);
-        }
-        !is_closer
+        false
     }
 
     /// Where the content is of the string whose quote was peeked.

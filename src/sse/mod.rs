@@ -121,6 +121,7 @@ impl Parser {
         let rest =
             rest.strip_prefix(b"\n\n").or_else(|| rest.strip_prefix(b"\r\n\r\n")).filter(|_| len <= self.limit)?;
         let name = if name.is_empty() { DEFAULT_NAME } else { as_text(name)? };
+        // Data is seldom short, and the call to `as_text` would show in the time.
         let data = simdutf8::basic::from_utf8(data).ok()?;
         *input = rest;
         self.is_first_line = false;

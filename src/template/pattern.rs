@@ -72,8 +72,8 @@ impl Template {
     /// Whether an event has the last bytes before the first hole, which tell shapes apart best.
     #[inline(always)]
     pub(super) fn may_match_opening(&self, input: &[u8]) -> bool {
-        let at = usize::from(self.first_hole.saturating_sub(BLOCK as u16));
-        self.first_hole < BLOCK as u16 || chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, at)
+        let start = usize::from(self.first_hole).checked_sub(BLOCK);
+        start.is_none_or(|at| chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, at))
     }
 
     /// Where the payload ends, if this matches the start of `input`: an event or, with `frame`, that frame's data.
