@@ -2,6 +2,8 @@
 
 use alloc::{string::String, vec::Vec};
 
+use crate::hint::rarely;
+
 /// A scratch buffer above this size is freed after use, so that one huge event pins nothing.
 pub(crate) const KEEP_BYTES: usize = 16 * 1024;
 
@@ -32,7 +34,7 @@ pub(crate) fn reserve(text: &mut String, additional: usize) {
             (_, capacity) => text.reserve_exact(capacity - text.len()),
         }
     }
-    if text.capacity() - text.len() < additional {
+    if rarely(text.capacity() - text.len() < additional) {
         grow(text, additional);
     }
 }

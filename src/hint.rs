@@ -8,8 +8,21 @@ pub(crate) fn rare() {}
 /// `condition`, which is mostly true.
 #[inline(always)]
 pub(crate) fn mostly(condition: bool) -> bool {
-    if !condition {
+    if condition {
+        true
+    } else {
         rare();
+        false
     }
-    condition
+}
+
+/// `condition`, which is mostly false.
+#[inline(always)]
+pub(crate) fn rarely(condition: bool) -> bool {
+    if condition {
+        rare();
+        true
+    } else {
+        false
+    }
 }

@@ -47,6 +47,7 @@ pub mod sse;
 mod frame;
 
 mod limits;
+mod list;
 mod turn;
 
 mod error;

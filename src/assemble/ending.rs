@@ -4,7 +4,7 @@
 //! reason. Its end is clean for a call if the reason is a normal one, or if there is a marker and no reason. Without
 //! a marker, the reason must come with or after the call's last entry.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, vec::Vec};
 use core::mem;
 
 use super::{
@@ -13,7 +13,8 @@ use super::{
     verdict::{Reading, judge},
 };
 use crate::{
-    json::text::lossy,
+    hint::rarely,
+    json::text::into_lossy,
     turn::{BrokenReason, CallKind, Choice, FinishReason, Kept, Lane, Quirk, Turn},
 };
 
@@ -74,15 +75,20 @@ impl Assembler {
     fn settle_calls(&mut self, marker: Option<bool>) {
         let mut has_orphans = false;
         for part in self.parts() {
-            if self.evidence(part, marker) == Evidence::Whole {
+            let has_paths = self.draft(part).call.as_ref().is_some_and(|call| call.paths.is_some());
+            if rarely(has_paths) && self.evidence(part, marker) == Evidence::Whole {
                 self.close_paths(part, true);
             }
             self.flush(part);
             has_orphans |= self.is_orphan(part);
         }
-        if !has_orphans {
-            return;
+        if has_orphans {
+            self.settle_all_orphans(marker);
         }
+    }
+
+    #[cold]
+    fn settle_all_orphans(&mut self, marker: Option<bool>) {
         // Each call, with the orphans that follow it in its choice.
         let (mut families, mut heads) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for part in self.parts().filter(|&part| self.draft(part).lane == Lane::Call) {
@@ -142,8 +148,9 @@ impl Assembler {
     }
 
     /// Lets out the half of a surrogate pair that a part may be holding back.
+    #[inline(always)]
     pub(super) fn flush(&mut self, part: u32) {
-        if self.draft(part).surrogates.is_waiting() {
+        if rarely(self.draft(part).surrogates.is_waiting()) {
             // Past the limit, the replacement character is all that is lost.
             _ = self.write_with_care(part, |draft| draft.push_str(""));
         }
@@ -165,8 +172,7 @@ impl Assembler {
                 .for_each(|f| f.reason = FinishReason::ToolCalls);
         }
         if !self.last_usage.is_empty() {
-            let json = String::from_utf8(mem::take(&mut self.last_usage));
-            *self.usage_mut().kept_mut() = Kept::of(json.unwrap_or_else(|invalid| lossy(invalid.as_bytes()).into()));
+            *self.usage_mut().kept_mut() = Kept::of(into_lossy(mem::take(&mut self.last_usage)));
         }
         if marker.is_some() || self.usage.is_some() {
             self.start();
@@ -180,7 +186,7 @@ impl Assembler {
     pub(crate) fn take_turn(&mut self) -> Turn {
         let dialect = self.dialect;
         let mut choices = Vec::with_capacity(self.choices.len());
-        for draft in &mut self.choices {
+        for draft in self.choices.iter_mut() {
             let (finish, extras, kept) =
                 (draft.finish.take(), mem::take(&mut draft.extras), mem::take(&mut draft.kept));
             choices.push(Choice { dialect, index: draft.index, parts: Vec::new(), finish, extras, kept });

@@ -1,9 +1,9 @@
 //! Finds a part by its wire index or by an id. An index is a key: a huge one costs no more than a small one.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
 use core::mem;
 
-use crate::{json::scan::chunk_at, turn::Lane};
+use crate::{hint::rarely, json::scan::chunk_at, turn::Lane};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
@@ -12,11 +12,15 @@ pub(super) struct Key {
 }
 
 impl Key {
-    const UNUSED: Self = Self { scope: u64::MAX, value: 0 };
-
     #[inline(always)]
     fn new(choice: u32, space: u8, value: u64) -> Self {
         Self { scope: u64::from(choice) << 8 | u64::from(space), value }
+    }
+
+    /// As `==`, with one branch.
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        (self.scope ^ other.scope) | (self.value ^ other.value) == 0
     }
 
     fn place(self) -> usize {
@@ -52,55 +56,67 @@ pub(super) fn space(lane: Lane) -> u8 {
 /// A map whose newest keys, which are nearly always the ones in use, need no allocation and no search.
 #[derive(Debug)]
 pub(super) struct Keys {
-    newest: [(Key, u32); 4],
+    newest: [(Key, u32); NEWEST],
     /// How many keys have entered there, which tells whose turn it is to give way.
     entered: usize,
-    /// Older keys whose values count up from zero, as indexes mostly do: each one's scope and part, by value.
+    older: Option<Box<Older>>,
+}
+
+const NEWEST: usize = 4;
+
+#[derive(Debug, Default)]
+struct Older {
+    /// Keys whose values count up from zero, as indexes mostly do: each one's scope and part, by value.
     counted: Vec<(u64, u32)>,
     scattered: BTreeMap<Key, u32>,
 }
 
 impl Keys {
     pub(super) const fn new() -> Self {
-        Self { newest: [(Key::UNUSED, 0); 4], entered: 0, counted: Vec::new(), scattered: BTreeMap::new() }
+        Self { newest: [(Key { scope: 0, value: 0 }, 0); NEWEST], entered: 0, older: None }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, key: Key) -> Option<usize> {
+        self.newest[..self.entered.min(NEWEST)].iter().position(|(known, _)| known.is(key))
     }
 
     #[inline(always)]
     pub(super) fn get(&self, key: Key) -> Option<u32> {
-        match self.newest.iter().find(|(known, _)| *known == key) {
-            Some(&(_, part)) => Some(part),
-            None if self.entered <= self.newest.len() => None,
-            None => self.get_older(key),
-        }
+        self.place_of(key).map(|place| self.newest[place].1).or_else(|| self.older.as_ref()?.get(key))
+    }
+
+    /// An estimate, which never goes down.
+    #[inline]
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.older.as_ref().map_or(0, |older| older.counted.len() + older.scattered.len()) * 2 * size_of::<(Key, u32)>()
     }
 
     #[inline(never)]
-    fn get_older(&self, key: Key) -> Option<u32> {
+    pub(super) fn insert(&mut self, key: Key, part: u32) {
+        if let Some(place) = self.place_of(key) {
+            self.newest[place].1 = part;
+            return;
+        }
+        let (oldest, its_part) = mem::replace(&mut self.newest[self.entered % NEWEST], (key, part));
+        self.entered += 1;
+        if rarely(self.entered > NEWEST) {
+            self.older.get_or_insert_default().insert(oldest, its_part);
+        }
+    }
+}
+
+impl Older {
+    #[inline(never)]
+    fn get(&self, key: Key) -> Option<u32> {
         match self.counted.get(key.place()) {
             Some(&(scope, part)) if scope == key.scope => Some(part),
             _ => self.scattered.get(&key).copied(),
         }
     }
 
-    /// An estimate, which never goes down.
-    pub(super) fn heap_bytes(&self) -> usize {
-        (self.counted.len() + self.scattered.len()) * 2 * size_of::<(Key, u32)>()
-    }
-
-    pub(super) fn insert(&mut self, key: Key, part: u32) {
-        if let Some((_, old)) = self.newest.iter_mut().find(|(known, _)| *known == key) {
-            *old = part;
-            return;
-        }
-        let (oldest, its_part) = mem::replace(&mut self.newest[self.entered % self.newest.len()], (key, part));
-        self.entered += 1;
-        if oldest != Key::UNUSED {
-            self.set_older(oldest, its_part);
-        }
-    }
-
     #[inline(never)]
-    fn set_older(&mut self, key: Key, part: u32) {
+    fn insert(&mut self, key: Key, part: u32) {
         let is_next = key.place() == self.counted.len();
         match self.counted.get_mut(key.place()) {
             Some((scope, old)) if *scope == key.scope => *old = part,
@@ -144,6 +160,6 @@ mod tests {
             keys.insert(key, part);
         }
         assert!(model.iter().all(|(&key, &part)| keys.get(key) == Some(part)));
-        assert!(keys.counted.len() > 4 && keys.scattered.len() > 4);
+        assert!(keys.older.is_some_and(|older| older.counted.len() > 4 && older.scattered.len() > 4));
     }
 }

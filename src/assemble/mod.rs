@@ -17,8 +17,6 @@ mod verdict;
 
 use alloc::{string::String, vec::Vec};
 
-use smallvec::SmallVec;
-
 use draft::{ChoiceDraft, Draft};
 pub(crate) use events::Record;
 use keys::{Keys, hash};
@@ -26,7 +24,9 @@ use keys::{Keys, hash};
 use crate::{
     buffer::renew,
     delta::{Delta, Identity, Index, Payload, Shape, SlotId, Word},
+    hint::{mostly, rarely},
     limits::{Limit, Limits},
+    list::List,
     turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Lane, Quirks, Usage},
 };
 
@@ -51,7 +51,7 @@ pub(crate) struct Assembler {
 
     drafts: Vec<Draft>,
     /// By index.
-    choices: SmallVec<[ChoiceDraft; 1]>,
+    choices: List<ChoiceDraft, 1>,
     indexes: Keys,
     ids: Keys,
     kept_bytes: usize,
@@ -86,7 +86,7 @@ impl Assembler {
             records: Vec::new(),
             payload_texts: String::new(),
             drafts: Vec::new(),
-            choices: SmallVec::new_const(),
+            choices: List::new(),
             indexes: Keys::new(),
             ids: Keys::new(),
             kept_bytes: 0,
@@ -165,7 +165,7 @@ impl Assembler {
     #[inline(always)]
     fn charge(&mut self, bytes: usize) -> Applied {
         self.kept_bytes += bytes;
-        if self.kept_bytes > self.limits.turn_bytes { Err(Refusal::Limit(Limit::TurnBytes)) } else { Ok(()) }
+        if rarely(self.kept_bytes > self.limits.turn_bytes) { Err(Refusal::Limit(Limit::TurnBytes)) } else { Ok(()) }
     }
 
     /// Counts new indexes and ids, of which one part can have any number.
@@ -179,9 +179,15 @@ impl Assembler {
     #[inline(always)]
     fn choice_place(&self, index: u32) -> Result<usize, usize> {
         match self.choices.first() {
-            Some(first) if first.index == index => Ok(0),
-            _ => self.choices.binary_search_by_key(&index, |choice| choice.index),
+            Some(first) if mostly(first.index == index) => Ok(0),
+            Some(_) => self.later_choice_place(index),
+            None => Err(0),
         }
+    }
+
+    #[inline(never)]
+    fn later_choice_place(&self, index: u32) -> Result<usize, usize> {
+        self.choices.binary_search_by_key(&index, |choice| choice.index)
     }
 
     #[inline]

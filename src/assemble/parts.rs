@@ -1,6 +1,6 @@
 //! Finding a delta's part, opening it, and adding to it.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 use core::ops::Range;
 
 use super::{
@@ -77,9 +77,11 @@ impl Assembler {
             }
             _ => {}
         }
-        if self.drafts.len() == self.drafts.capacity() {
+        if part == 0 {
             // Most turns have one or two parts.
-            self.drafts.reserve_exact(2 + self.drafts.len() / 2);
+            self.drafts = Vec::with_capacity(2);
+        } else if self.drafts.len() == self.drafts.capacity() {
+            self.drafts.reserve_exact(3.max(self.drafts.len()));
         }
         self.drafts.push(Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number));
         if lane == Lane::Call {

@@ -105,13 +105,30 @@ impl Decoder {
     }
 
     /// Adds to the queue of events.
-    // Not inlined, so that the hot path is compiled once, here, whatever the caller's profile.
+    // Its steps are not inlined, so that they are compiled once, here, whatever the caller's profile.
+    #[inline(always)]
+    pub(crate) fn feed_bytes(&mut self, mut rest: &[u8]) {
+        self.framer.begin_chunk(rest.len());
+        loop {
+            if self.pipeline.streak.is_some() && self.framer.is_between_events() {
+                rest = self.pipeline.follow_streak(rest);
+                if rest.is_empty() {
+                    break;
+                }
+            }
+            rest = self.step(rest);
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+
     #[inline(never)]
-    pub(crate) fn feed_bytes(&mut self, chunk: &[u8]) {
+    fn step<'a>(&mut self, rest: &'a [u8]) -> &'a [u8] {
         self.run(
             #[inline(always)]
-            |framer, pipeline| framer.feed(chunk, pipeline),
-        );
+            |framer, pipeline| framer.step(rest, pipeline),
+        )
     }
 
     /// Takes one payload, from a host that has its own SSE or WebSocket layer: an event's data, `[DONE]` included.
@@ -147,7 +164,7 @@ impl Decoder {
     }
 
     pub(crate) fn end_input(&mut self) {
-        self.run(|framer, pipeline| framer.feed_eof(pipeline).and(Err(Halt::Eof)));
+        self.run::<()>(|framer, pipeline| framer.feed_eof(pipeline).and(Err(Halt::Eof)));
     }
 
     /// Whether the response has ended or failed, so that more input would change nothing.
@@ -181,7 +198,7 @@ impl Decoder {
     /// Gives up on the response, as when its connection fails, and returns what had arrived. Nothing counts as a
     /// clean end, so a call is good only if its own text shows that it is whole.
     pub fn abandon(mut self) -> Turn {
-        self.run(|_, _| Err(Halt::Cut));
+        self.run::<()>(|_, _| Err(Halt::Cut));
         self.pipeline.assembler.take_turn()
     }
 
@@ -196,13 +213,16 @@ impl Decoder {
     }
 
     #[inline(always)]
-    fn run(&mut self, step: impl FnOnce(&mut Framer, &mut Pipeline) -> Result<(), Halt>) {
+    fn run<T: Default>(&mut self, step: impl FnOnce(&mut Framer, &mut Pipeline) -> Result<T, Halt>) -> T {
         if mostly(!self.is_done()) {
-            let Err(halt) = step(&mut self.framer, &mut self.pipeline) else { return };
-            self.pipeline.halt(halt);
-            self.framer.clear();
+            match step(&mut self.framer, &mut self.pipeline) {
+                Ok(rest) => return rest,
+                Err(halt) => self.pipeline.halt(halt),
+            }
         }
+        self.framer.clear();
         self.pipeline.queue_failure();
+        T::default()
     }
 
     #[inline(always)]

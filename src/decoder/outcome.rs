@@ -106,6 +106,7 @@ impl Pipeline {
     #[cold]
     fn fail(&mut self, error: Error) -> Failed {
         self.assembler.abort();
+        self.streak = None;
         self.state = State::Failed(error);
         Failed
     }
@@ -120,8 +121,10 @@ impl Pipeline {
     }
 
     /// Ends the stream, one way or the other.
+    #[cold]
     #[inline(never)]
     pub(super) fn halt(&mut self, halt: Halt) {
+        self.streak = None;
         let limit = |limit| Error::limit(limit, &self.assembler.limits);
         let error = match halt {
             Halt::Sink => None,

@@ -5,13 +5,13 @@ use alloc::boxed::Box;
 use super::outcome::{Failed, State};
 use crate::{
     assemble::{Assembler, Record, Refusal},
-    delta::{Ending, Identity, Payload, Reader, Script},
+    delta::{Ending, Payload, Reader, Script},
     error::Error,
     frame::{Extent, Frame, Halt, Sink},
-    hint::mostly,
+    hint::{mostly, rarely},
     json::{self, cursor::Fault, scan::byte_at},
     limits::Limit,
-    sse::lines::skip_line_ends,
+    sse::lines::{is_line_end, skip_line_ends},
     template::Templates,
     turn::Dialect,
 };
@@ -43,14 +43,8 @@ impl Sink for Pipeline {
     }
 
     #[inline(always)]
-    fn shortcut<'a>(&mut self, mut input: &'a [u8]) -> Result<&'a [u8], Halt> {
-        while let Some(len) = self.take_match(input, None)? {
-            input = skip_line_ends(&input[len..]);
-            if input.is_empty() {
-                break;
-            }
-        }
-        Ok(input)
+    fn shortcut(&mut self, input: &[u8]) -> Result<Option<usize>, Halt> {
+        Ok(self.take_match(input, None)?)
     }
 
     #[inline(always)]
@@ -58,14 +52,21 @@ impl Sink for Pipeline {
         Ok(self.continue_streak(frame.data, Some(frame))?.is_some())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         // One with an envelope has been through the shortcut.
         if frame.envelope.is_none() {
-            if let Some(len) = self.take_match(frame.data, Some(frame))? {
+            if let Some(len) = self.continue_streak(frame.data, Some(frame))? {
+                return Ok(Ok(len));
+            } else if let Some(len) = self.take_match(frame.data, Some(frame))? {
                 return Ok(Ok(len));
             }
         }
+        self.read_in_full(frame)
+    }
+
+    #[inline(always)]
+    fn read_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         self.read_in_full(frame)
     }
 
@@ -78,7 +79,7 @@ impl Sink for Pipeline {
 #[inline(always)]
 fn can_take(input: &[u8], end: usize, frame: Option<&Frame<'_>>, max_payload: usize) -> bool {
     match frame {
-        None => mostly(end <= max_payload) && mostly(matches!(byte_at(input, end), b'\n' | b'\r')),
+        None => mostly(end <= max_payload) && mostly(is_line_end(byte_at(input, end))),
         Some(frame) => {
             end == input.len() || frame.extent == Extent::Open || input[end..].iter().copied().all(json::is_space)
         }
@@ -109,11 +110,20 @@ impl Pipeline {
     /// Returns where the payload ends.
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
-        match self.continue_streak(input, frame)? {
-            None if self.templates.may_match(input, frame) => self.take_any_match(input, frame),
-            // A miss has changed nothing, so a streak outlasts a comment. A full read ends it.
-            end => Ok(end),
+        // A miss here has changed nothing, so a streak outlasts a comment. A full read ends it.
+        if self.templates.may_match(input, frame) { self.take_any_match(input, frame) } else { Ok(None) }
+    }
+
+    /// Takes the events at the start of `input` that continue the streak, and returns the rest.
+    #[inline(never)]
+    pub(super) fn follow_streak<'a>(&mut self, mut input: &'a [u8]) -> &'a [u8] {
+        while let Ok(Some(len)) = self.continue_streak(input, None) {
+            input = skip_line_ends(&input[len..]);
+            if input.is_empty() {
+                break;
+            }
         }
+        input
     }
 
     /// The hot path: as `take_match`, for one more fragment of the part that got the last one.
@@ -139,7 +149,7 @@ impl Pipeline {
         let Some(found) = found.filter(|found| can_take(input, found.range.end, frame, max_payload)) else {
             return Ok(None);
         };
-        if self.reports_payloads {
+        if rarely(self.reports_payloads) {
             self.assembler.record_payload(&input[found.range.clone()]);
         }
         let len = found.range.end;
@@ -158,7 +168,7 @@ impl Pipeline {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn read_in_full(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         #[cfg(test)]
         {
@@ -174,10 +184,29 @@ impl Pipeline {
             fault => return Ok(fault),
         };
         let script = &mut reader.script;
+        if rarely(!self.is_recognised | script.overflowed | self.reports_payloads) {
+            self.admit(frame, len, script)?;
+        }
+        let payload = Payload { bytes: &frame.data[..len], slots: &script.slots };
+        if script.identity.says_anything() {
+            self.assembler.identify(script.identity, &payload).map_err(|refusal| self.refuse(refusal))?;
+        }
+        self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
+        if rarely(script.ending != Ending::None || frame.name == b"error") {
+            self.follow_ending(script.ending, frame.name, &payload)?;
+        } else if mostly(self.uses_fast_path && self.is_recognised) && self.templates.learn(frame, len, script) {
+            self.start_streak();
+        }
+        Ok(Ok(len))
+    }
+
+    /// What only a first or an unusual payload needs before it is applied.
+    #[inline(never)]
+    fn admit(&mut self, frame: &Frame<'_>, len: usize, script: &mut Script) -> Result<(), Halt> {
         self.assembler.expect_events_of(frame.data.len() - len);
         if !self.is_recognised {
             self.is_recognised = script.is_recognised;
-            if !self.is_recognised {
+            if rarely(!self.is_recognised) {
                 self.check_dialect(frame, len, script)?;
             }
             self.unrecognised.take_if(|_| self.is_recognised);
@@ -185,19 +214,9 @@ impl Pipeline {
         if script.overflowed {
             return Err(self.refuse(Refusal::Limit(Limit::Parts)).into());
         }
-        let payload = Payload { bytes: &frame.data[..len], slots: &script.slots };
-        if self.reports_payloads {
-            self.assembler.record_payload(payload.bytes);
+        if rarely(self.reports_payloads) {
+            self.assembler.record_payload(&frame.data[..len]);
         }
-        if script.identity != Identity::default() {
-            self.assembler.identify(script.identity, &payload).map_err(|refusal| self.refuse(refusal))?;
-        }
-        self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
-        if script.ending != Ending::None || frame.name == b"error" {
-            self.follow_ending(script.ending, frame.name, &payload)?;
-        } else if self.uses_fast_path && self.is_recognised && self.templates.learn(frame, len, script) {
-            self.start_streak();
-        }
-        Ok(Ok(len))
+        Ok(())
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use {
 };
 
 use crate::{
+    hint::mostly,
     json::text::{lossy, unescape_at},
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
 };
@@ -41,6 +42,8 @@ pub(crate) struct Slot {
     pub(crate) depth: u8,
     /// Whether it is a hole in a template from the start: a delta may use its bytes, or they are known to vary.
     pub(crate) is_hole: bool,
+    /// Whether it is known to have no escapes.
+    pub(crate) is_plain: bool,
 }
 
 impl Slot {
@@ -126,6 +129,13 @@ pub(crate) struct Identity {
     pub(crate) id: Option<SlotId>,
     pub(crate) model: Option<SlotId>,
     pub(crate) timestamp: Option<SlotId>,
+}
+
+impl Identity {
+    #[inline(always)]
+    pub(crate) fn says_anything(self) -> bool {
+        self.id.is_some() | self.model.is_some() | self.timestamp.is_some()
+    }
 }
 
 /// Why a part is being opened.
@@ -330,11 +340,15 @@ impl<'a> Payload<'a> {
     /// What a string stands for, an object of a lone member, or anything else as it is written.
     #[inline(always)]
     pub(crate) fn text(&self, id: SlotId) -> Cow<'a, str> {
-        if self.slot(id).shape == Shape::String { self.unescaped(id) } else { self.text_of_json(id) }
+        if mostly(self.slot(id).is_plain) { self.raw(id) } else { self.any_text(id) }
     }
 
     #[inline(never)]
-    fn text_of_json(&self, id: SlotId) -> Cow<'a, str> {
-        if self.slot(id).shape == Shape::Member { ["{", &self.raw(id), "}"].concat().into() } else { self.raw(id) }
+    fn any_text(&self, id: SlotId) -> Cow<'a, str> {
+        match self.slot(id).shape {
+            Shape::String => self.unescaped(id),
+            Shape::Member => ["{", &self.raw(id), "}"].concat().into(),
+            _ => self.raw(id),
+        }
     }
 }

@@ -18,6 +18,7 @@ use crate::{
         skip::Spaces,
         text::unescape,
     },
+    sse::lines::is_line_end,
 };
 
 /// A `match` on bytes that compares whole words, where the language's own compares a byte at a time.
@@ -31,19 +32,20 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+#[repr(C)] // The lists come last, so that the instructions which use the other fields are short.
 pub(crate) struct Reader<'a> {
     pub(super) cursor: Cursor<'a>,
-    pub(crate) script: Script,
     /// Where the current member starts. Ask before reading its value.
     pub(crate) member_start: usize,
-    /// Whether the cursor is inside the object that is to be read next, since its first members are known.
-    pub(super) is_resuming: bool,
+    /// What the next object's members follow: its brace or, if the first few are known and skipped, a comma.
+    pub(super) opener: u8,
     /// Where the `type` member that was taken for the first starts, or zero.
     pub(super) guessed_tag_start: usize,
     pub(super) extent: Extent,
     pub(crate) event_name: &'a [u8],
     pub(crate) carrier: Carrier,
     pub(super) find_repeat: FindRepeat<'a>,
+    pub(crate) script: Script,
 }
 
 /// The length of a value from an earlier payload, if some bytes start with one.
@@ -54,14 +56,14 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub(crate) fn new(frame: &Frame<'a>, script: Script, preamble: usize, find_repeat: FindRepeat<'a>) -> Self {
         let mut cursor = Cursor::new(frame.data);
-        (cursor.at, cursor.depth) = (preamble.saturating_sub(1), u8::from(preamble > 0));
+        cursor.at = preamble.saturating_sub(1);
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
         let (extent, event_name, carrier) = (frame.extent, frame.name, frame.carrier);
         Self {
             cursor,
             script,
             member_start: 0,
-            is_resuming: preamble > 0,
+            opener: if preamble > 0 { b',' } else { b'{' },
             guessed_tag_start: 0,
             extent,
             event_name,
@@ -73,10 +75,11 @@ impl<'a> Reader<'a> {
     /// Fills the script with a dialect's `read`, and returns the payload's length.
     #[inline(always)]
     pub(crate) fn run(&mut self, read: fn(&mut Reader<'_>)) -> Result<usize, Fault> {
+        let extent = self.extent;
         read(self);
         let len = self.cursor.at;
-        match self.extent {
-            Extent::Line if !matches!(self.cursor.byte(), b'\n' | b'\r') => self.cursor.fail(),
+        match extent {
+            Extent::Line if !is_line_end(self.cursor.byte()) => self.cursor.fail(),
             Extent::Exact if len < self.cursor.bytes.len() => self.cursor.expect_end(),
             _ => {}
         }

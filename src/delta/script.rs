@@ -1,17 +1,14 @@
 //! All that one read of a payload gives.
 
-use smallvec::{Array, SmallVec};
-
 use super::{Delta, Ending, Identity, MAX_TEMPLATE_BYTES, Slot, SlotId};
-use crate::limits::Limits;
+use crate::{limits::Limits, list::List};
 
 /// It lives on the stack for one read, and only an unusually busy payload makes it allocate.
 #[derive(Debug)]
+#[repr(C)] // As for `Reader`.
 pub(crate) struct Script {
     /// It applies before the deltas, and a template has no need to repeat it.
     pub(crate) identity: Identity,
-    pub(crate) deltas: SmallVec<[Delta; 32]>,
-    pub(crate) slots: SmallVec<[Slot; 64]>,
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
     pub(crate) ending: Ending,
@@ -22,6 +19,8 @@ pub(crate) struct Script {
     max_parts: usize,
     /// Whether the payload asks for too many deltas or slots. The full list is then emptied, so the script is of no use.
     pub(crate) overflowed: bool,
+    pub(crate) deltas: List<Delta, 32>,
+    pub(crate) slots: List<Slot, 64>,
 }
 
 impl Script {
@@ -29,8 +28,8 @@ impl Script {
     pub(crate) fn new(limits: &Limits, may_repeat: bool) -> Self {
         Self {
             identity: Identity::default(),
-            deltas: SmallVec::new(),
-            slots: SmallVec::new(),
+            deltas: List::default(),
+            slots: List::default(),
             is_recognised: false,
             ending: Ending::None,
             preamble_end: 0,
@@ -42,7 +41,7 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
-        if !fits_inline(&self.deltas) {
+        if !self.deltas.has_inline_room() {
             self.limit_deltas();
         }
         self.deltas.push(delta);
@@ -50,7 +49,7 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_slot(&mut self, slot: impl Fn() -> Slot) -> SlotId {
-        if !fits_inline(&self.slots) {
+        if !self.slots.has_inline_room() {
             return self.spill_slot(slot());
         }
         let id = SlotId::new(self.slots.len());
@@ -67,7 +66,7 @@ impl Script {
     #[inline(never)]
     fn limit_deltas(&mut self) {
         if self.deltas.len() >= self.max_deltas() {
-            self.deltas.clear();
+            self.deltas.truncate(0);
             self.overflowed = true;
         }
     }
@@ -79,16 +78,10 @@ impl Script {
         let early = || self.slots.partition_point(|slot| slot.range().end < MAX_TEMPLATE_BYTES);
         let most = 4 * self.max_deltas();
         if self.slots.len() >= most && self.slots.len() - early() >= most {
-            self.slots.clear();
+            self.slots.truncate(0);
             self.overflowed = true;
         }
         self.slots.push(slot);
         SlotId::new(self.slots.len() - 1)
     }
-}
-
-/// Whether a push would stay on the stack.
-#[inline(always)]
-fn fits_inline<A: Array>(list: &SmallVec<A>) -> bool {
-    !list.spilled() && list.len() < A::size()
 }

@@ -3,13 +3,16 @@
 use core::{mem, ops::Range};
 
 use super::{MAX_TEMPLATE_BYTES, Reader, Shape, Slot, SlotId};
-use crate::json::{number, scan::find_near_quote, string};
+use crate::{
+    hint::{mostly, rarely},
+    json::{number, scan::find_near_quote, string},
+};
 
 impl Reader<'_> {
     #[inline(always)]
     fn slot(&mut self, range: Range<usize>, shape: Shape, value: i64, is_hole: bool) -> SlotId {
         let (start, end, depth) = (range.start as u32, range.end as u32, self.cursor.depth);
-        self.script.add_slot(|| Slot { start, end, value, shape, depth, is_hole })
+        self.script.add_slot(|| Slot { start, end, value, shape, depth, is_hole, is_plain: false })
     }
 
     /// The value that was just read, from its `value_start`.
@@ -51,18 +54,13 @@ impl Reader<'_> {
     }
 
     /// A string that is not empty, or a number's digits.
-    #[inline(always)]
-    pub(crate) fn text(&mut self) -> Option<SlotId> {
-        if self.skip_null() { None } else { self.any_text() }
-    }
-
     #[inline(never)]
-    fn any_text(&mut self) -> Option<SlotId> {
-        if self.cursor.peek() != b'"' {
-            return self.digits();
+    pub(crate) fn text(&mut self) -> Option<SlotId> {
+        if rarely(self.cursor.peek() != b'"') {
+            return if self.skip_null() { None } else { self.digits() };
         }
         match find_near_quote(self.cursor.bytes, self.cursor.at + 1) {
-            Ok(end) => self.text_until(end),
+            Ok(end) => self.text_until(end, true),
             Err(stop) => self.long_text(stop),
         }
     }
@@ -73,13 +71,14 @@ impl Reader<'_> {
             self.cursor.fail();
             return None;
         };
-        self.text_until(end)
+        self.text_until(end, false)
     }
 
     #[inline(always)]
-    fn text_until(&mut self, quote: usize) -> Option<SlotId> {
-        let start = mem::replace(&mut self.cursor.at, quote + 1) + 1;
-        (start < quote).then(|| self.slot(start..quote, Shape::String, 0, true))
+    fn text_until(&mut self, quote: usize, is_plain: bool) -> Option<SlotId> {
+        let (start, end) = (mem::replace(&mut self.cursor.at, quote + 1) as u32 + 1, quote as u32);
+        let slot = || Slot { start, end, value: 0, shape: Shape::String, depth: 0, is_hole: true, is_plain };
+        mostly(start < end).then(|| self.script.add_slot(slot))
     }
 
     #[inline(never)]
@@ -157,7 +156,7 @@ impl Reader<'_> {
     #[inline]
     fn arguments_if(&mut self, counts: fn(&[u8]) -> bool) -> Option<SlotId> {
         if matches!(self.cursor.peek(), b'"' | b'n') {
-            return self.any_text();
+            return self.text();
         }
         let start = self.cursor.skip_any_depth();
         counts(self.bytes_since(start)).then(|| self.value_since(start))

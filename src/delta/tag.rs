@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     frame::Extent,
+    hint::mostly,
     json::{
         cursor::Cursor,
         scan::{byte_at, chunk_at, find_special},
@@ -34,11 +35,24 @@ impl<'a> Reader<'a> {
         let Some(tag) = self.leading_tag() else {
             return self.trailing_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed);
         };
-        let end = self.cursor.at + LEADING.len() + tag.len() + 1;
-        if byte_at(self.cursor.bytes, end) == b',' {
-            (self.cursor.at, self.cursor.depth, self.is_resuming) = (end, 1, true);
-        }
+        self.skip_leading(tag);
         tag.into()
+    }
+
+    /// Leaves the `tag` that was just seen out of its object's members, if it leads them. They must be read next.
+    #[inline(always)]
+    pub(crate) fn skip_tag(&mut self, tag: &[u8]) {
+        if mostly(self.cursor.bytes.as_ptr().wrapping_add(self.cursor.at + LEADING.len()) == tag.as_ptr()) {
+            self.skip_leading(tag);
+        }
+    }
+
+    #[inline(always)]
+    fn skip_leading(&mut self, tag: &[u8]) {
+        let end = self.cursor.at + LEADING.len() + tag.len() + 1;
+        if mostly(byte_at(self.cursor.bytes, end) == b',') {
+            (self.cursor.at, self.opener) = (end, b',');
+        }
     }
 
     /// Passes over the value of a `type` member.
@@ -53,11 +67,12 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn leading_tag(&mut self) -> Option<&'a [u8]> {
         let (at, bytes) = (self.value_start(), self.cursor.bytes);
-        if chunk_at(bytes, at)? == LEADING { plain_word(bytes, at + LEADING.len()) } else { None }
+        if mostly(chunk_at(bytes, at)? == LEADING) { plain_word(bytes, at + LEADING.len()) } else { None }
     }
 
     /// A guess from the end of the line. It is wrong only if the JSON goes on past the line, or has an earlier `type`.
     /// Either fails the read, and the framer then offers the payload again with its exact extent.
+    #[cold]
     #[inline(never)]
     fn trailing_tag(&mut self) -> Option<&'a [u8]> {
         let bytes = Some(self.cursor.bytes).filter(|_| self.extent == Extent::Line)?;
@@ -68,6 +83,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
     let mut more = ahead.peek() == b'{' && ahead.enter(b'}');

@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String};
 
 use super::Reader;
 use crate::{
-    hint::mostly,
+    hint::{mostly, rarely},
     json::{
         MAX_DEPTH,
         cursor::Cursor,
@@ -57,16 +57,16 @@ impl<'k> Key<'k> {
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
         let (spelled, at) = (spelled.as_bytes(), self.at as usize);
-        // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
-        let half = spelled.len().min(16);
-        let is_it = self.head == head_at(spelled, 0) && mostly(at + spelled.len() <= self.bytes.len()) && {
-            let text = &self.bytes[at..at + spelled.len()];
-            mostly(text[..half] == spelled[..half] && text[half..] == spelled[half..])
-        };
-        if is_it {
-            reader.cursor.at = self.start + spelled.len();
+        if self.head != head_at(spelled, 0) || rarely(at + spelled.len() > self.bytes.len()) {
+            return false;
         }
-        is_it
+        // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
+        let (text, half) = (&self.bytes[at..at + spelled.len()], spelled.len().min(16));
+        if rarely(text[..half] != spelled[..half]) || rarely(text[half..] != spelled[half..]) {
+            return false;
+        }
+        reader.cursor.at = self.start + spelled.len();
+        true
     }
 }
 
@@ -80,13 +80,13 @@ impl<'a> Reader<'a> {
     /// plainly. Use it through `members!`.
     #[inline(always)]
     pub(crate) fn object(&mut self, mut member: impl FnMut(&mut Self, Key<'_>) -> Option<()>) {
-        let mut key = match self.key_after(b'{').filter(|_| self.cursor.depth < MAX_DEPTH) {
-            Some(key) => {
-                self.cursor.depth += 1;
+        let mut key = match self.key_after(self.opener) {
+            Some(key) if mostly(self.cursor.depth < MAX_DEPTH) => {
+                (self.cursor.depth, self.opener) = (self.cursor.depth + 1, b'{');
                 key
             }
-            None if self.enter_unusual_object() => self.any_key(),
-            None => return,
+            _ if self.enter_unusual_object() => self.any_key(),
+            _ => return,
         };
         loop {
             (self.cursor.at, self.member_start) = (key.start, key.start);
@@ -120,9 +120,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether there are members to read.
+    #[cold]
     #[inline(never)]
     fn enter_unusual_object(&mut self) -> bool {
-        if core::mem::take(&mut self.is_resuming) {
+        if core::mem::replace(&mut self.opener, b'{') == b',' {
+            self.cursor.depth += 1;
             self.cursor.more(b'}')
         } else if self.cursor.peek() == b'{' {
             self.cursor.enter(b'}')

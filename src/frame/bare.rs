@@ -57,7 +57,7 @@ impl Framer {
             };
             input.advance(1);
             if self.is_between_events() && input.rest.first() == Some(&b'{') {
-                input.rest = sink.shortcut_out_of_line(input.rest)?;
+                break;
             }
         }
         Ok(())

@@ -8,10 +8,12 @@ mod bare;
 mod sse;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
+use core::mem;
 
 use crate::{
+    hint::mostly,
     json::{self, cursor::Fault, is_space, text::lossy},
-    sse::BOM,
+    sse::{BOM, lines::skip_line_ends},
 };
 
 const EXCERPT_BYTES: usize = 160;
@@ -67,20 +69,17 @@ impl<'a> Frame<'a> {
 pub(crate) trait Sink {
     fn max_payload(&self) -> usize;
 
-    /// Offers the input between two events. The sink may take events of a form that it knows, and returns the rest.
-    fn shortcut<'a>(&mut self, input: &'a [u8]) -> Result<&'a [u8], Halt>;
-
-    /// `shortcut`, for callers that are not on the hot path.
-    #[inline(never)]
-    fn shortcut_out_of_line<'a>(&mut self, input: &'a [u8]) -> Result<&'a [u8], Halt> {
-        self.shortcut(input)
-    }
+    /// Offers the input between two events. The sink may take an event of a form that it knows, up to its line end.
+    fn shortcut(&mut self, input: &[u8]) -> Result<Option<usize>, Halt>;
 
     /// Offers data that may be anything. The sink takes it if it is one more fragment like the last.
     fn take_if_like_last(&mut self, frame: &Frame<'_>) -> Result<bool, Halt>;
 
     /// Takes a payload and returns its length, or takes nothing since its JSON has a fault.
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
+
+    /// As `payload`, for one that `shortcut` has refused.
+    fn read_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
     fn keep_alive(&mut self);
 }
@@ -191,36 +190,56 @@ impl Framer {
     }
 
     #[inline(always)]
-    pub(crate) fn feed(&mut self, chunk: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
-        self.fed += chunk.len() as u64;
-        let rest = if self.is_between_events { sink.shortcut(chunk)? } else { chunk };
-        if rest.is_empty() { Ok(()) } else { self.frame(rest, sink) }
+    pub(crate) fn is_between_events(&self) -> bool {
+        self.is_between_events
     }
 
-    /// Each framer reads an event before it offers the next shortcut.
+    /// Says that a chunk of `len` bytes has come.
+    #[inline(always)]
+    pub(crate) fn begin_chunk(&mut self, len: usize) {
+        self.fed += len as u64;
+    }
+
+    /// Reads on in the chunk, mostly by one event, and returns what is then left of it.
+    #[inline(always)]
+    pub(crate) fn step<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
+        if mostly(self.is_between_events) {
+            let len = match (sink.shortcut(rest)?, &mut self.format) {
+                (None, Format::Sse(framer)) => framer.plain_event(rest, self.fed, sink)?,
+                (len, _) => len,
+            };
+            if let Some(len) = len {
+                return Ok(skip_line_ends(&rest[len..]));
+            }
+        }
+        self.frame(rest, sink)
+    }
+
+    /// Reads on until the next event could take the shortcut, and returns the rest.
+    #[cold]
     #[inline(never)]
-    fn frame(&mut self, rest: &[u8], sink: &mut impl Sink) -> Result<(), Halt> {
+    fn frame<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
         let input = &mut Input { rest, end: self.fed };
-        if let Format::Unknown { .. } = self.format {
-            self.recognise(input)?;
-        }
         match &mut self.format {
-            Format::Unknown { .. } => Ok(()),
-            Format::Sse(framer) => {
-                framer.feed(input, sink).map(|()| self.is_between_events = framer.is_between_events())
-            }
-            Format::Bare(framer) => {
-                framer.feed(input, sink).map(|()| self.is_between_events = framer.is_between_events())
-            }
-            Format::Aws(framer) => framer.feed(input, sink),
+            Format::Unknown { .. } => self.recognise(input)?,
+            Format::Sse(framer) => framer.feed(input, sink)?,
+            Format::Bare(framer) => framer.feed(input, sink)?,
+            Format::Aws(framer) => framer.feed(input, sink)?,
             Format::Page(page) => {
-                page.extend(input.rest.iter().take(EXCERPT_BYTES - page.len()));
-                if page.len() < EXCERPT_BYTES { Ok(()) } else { Err(not_an_api(page)) }
+                page.extend(mem::take(&mut input.rest).iter().take(EXCERPT_BYTES - page.len()));
+                if page.len() == EXCERPT_BYTES {
+                    return Err(not_an_api(page));
+                }
             }
         }
+        self.is_between_events = match &self.format {
+            Format::Sse(framer) => framer.is_between_events(),
+            Format::Bare(framer) => framer.is_between_events(),
+            _ => false,
+        };
+        Ok(input.rest)
     }
 
-    #[inline(never)]
     fn recognise(&mut self, input: &mut Input<'_>) -> Result<(), Halt> {
         while let (Format::Unknown { bom }, Some(&byte)) = (&mut self.format, input.rest.first()) {
             if BOM.get(*bom) == Some(&byte) && input.offset() == *bom as u64 {

@@ -25,6 +25,9 @@ pub(super) struct Framer {
     unfinished: Option<Box<Unfinished>>,
     /// Whether any line has shown that this is SSE.
     is_confirmed: bool,
+    /// How many bytes follow the last line end of the chunk that ends at this offset.
+    cut_len: usize,
+    chunk_end: u64,
 }
 
 /// A payload that spans several lines.
@@ -43,56 +46,40 @@ impl Framer {
         !self.lines.is_mid_line() && self.name.is_empty() && self.unfinished.is_none()
     }
 
+    /// Takes the usual event in one step: an optional name and one line of sound JSON, all in this chunk. Returns its
+    /// length. Anything else is left to be read line by line.
     #[inline(always)]
+    pub(super) fn plain_event(&mut self, bytes: &[u8], end: u64, sink: &mut impl Sink) -> Result<Option<usize>, Halt> {
+        if self.chunk_end != end {
+            (self.chunk_end, self.cut_len) = (end, cut_line_len(bytes));
+        }
+        let is_whole = |&(_, start): &(_, usize)| start <= MAX_NAME_LINE && start + self.cut_len < bytes.len();
+        let Some((name, start)) = usual_start(bytes).filter(is_whole) else { return Ok(None) };
+        let (opening, value) = bytes.split_at(start);
+        // Room for the line end.
+        let data = &value[..value.len().min(sink.max_payload() + 1)];
+        if data.first() != Some(&b'{') {
+            return if name.is_empty() && data.starts_with(b"[DONE]\n") { Err(Halt::Done) } else { Ok(None) };
+        }
+        let envelope = Some(Envelope { opening, name_start: name.start });
+        let frame = Frame { name: &opening[name], data, extent: Extent::Line, carrier: Carrier::Event, envelope };
+        let Ok(len) = sink.read_payload(&frame)? else { return Ok(None) };
+        self.is_confirmed = true;
+        Ok(Some(start + len))
+    }
+
+    /// Reads line by line, to the end of an event or of the chunk.
     pub(super) fn feed(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
-        let mut cut_len = None;
-        while !input.rest.is_empty() {
-            let is_taken = self.is_between_events() && {
-                let cut_len = *cut_len.get_or_insert_with(|| cut_line_len(input.rest));
-                self.plain_event(input, cut_len, sink)?
-            };
-            if !is_taken && !self.next_line(input, sink)? {
-                continue;
-            }
-            input.rest = skip_line_ends(input.rest);
-            if !input.rest.is_empty() {
-                input.rest = sink.shortcut_out_of_line(input.rest)?;
+        let max_line = sink.max_payload().saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
+        while let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
+            self.line(&line, input.offset() - 1, sink)?;
+            self.lines.give_back(line);
+            if self.is_between_events() {
+                input.rest = skip_line_ends(input.rest);
+                break;
             }
         }
         Ok(())
-    }
-
-    /// Takes a line, or all that the chunk has of it. Returns whether that leaves it between events.
-    #[inline(never)]
-    fn next_line(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<bool, Halt> {
-        let max_line = sink.max_payload().saturating_add(FIELD_NAME_BYTES).max(MAX_NAME_LINE);
-        if let Some(line) = self.lines.next(&mut input.rest, max_line).map_err(|_| Halt::TooLarge)? {
-            self.line(&line, input.offset() - 1, sink)?;
-            self.lines.give_back(line);
-        }
-        Ok(self.is_between_events())
-    }
-
-    /// Takes the usual event in one step: an optional name and one line of sound JSON, all in this chunk.
-    /// Anything else is left to be read line by line.
-    #[inline(always)]
-    fn plain_event(&mut self, input: &mut Input<'_>, cut_len: usize, sink: &mut impl Sink) -> Result<bool, Halt> {
-        let bytes = input.rest;
-        let Some((name, start)) = usual_start(bytes).filter(|&(_, start)| start + cut_len < bytes.len()) else {
-            return Ok(false);
-        };
-        let (envelope, name, value) =
-            (Envelope { opening: &bytes[..start], name_start: name.start }, &bytes[name], &bytes[start..]);
-        // Room for the line end.
-        let data = &value[..value.len().min(sink.max_payload() + 1)];
-        if data.first() != Some(&b'{') || start > MAX_NAME_LINE {
-            return if name.is_empty() && data.starts_with(b"[DONE]\n") { Err(Halt::Done) } else { Ok(false) };
-        }
-        let frame = Frame { name, data, extent: Extent::Line, carrier: Carrier::Event, envelope: Some(envelope) };
-        let Ok(len) = sink.payload(&frame)? else { return Ok(false) };
-        input.advance(start + len);
-        self.is_confirmed = true;
-        Ok(true)
     }
 
     pub(super) fn feed_eof(&mut self, input: &Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {

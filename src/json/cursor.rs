@@ -12,7 +12,7 @@ use super::{
     string,
     tokenizer::Tokenizer,
 };
-use crate::hint::mostly;
+use crate::hint::{mostly, rarely};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a> {
@@ -100,7 +100,7 @@ impl<'a> Cursor<'a> {
             return false;
         }
         self.at += 1;
-        if self.peek() == closer {
+        if rarely(self.peek() == closer) {
             self.at += 1;
             return false;
         }
@@ -111,26 +111,32 @@ impl<'a> Cursor<'a> {
     /// After a value: steps past the comma before the next one, or out of the container.
     #[inline(always)]
     pub(crate) fn more(&mut self, closer: u8) -> bool {
-        let byte = self.byte();
-        if byte != b',' && byte != closer {
-            return self.more_past_spaces(closer);
-        }
-        self.at += 1;
-        if byte == closer {
-            self.depth = self.depth.wrapping_sub(1);
-        }
-        byte != closer
+        if mostly(self.byte() == closer) { self.leave() } else { self.any_more(closer) }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) -> bool {
+        (self.at, self.depth) = (self.at + 1, self.depth.wrapping_sub(1));
+        false
     }
 
     #[inline(never)]
-    fn more_past_spaces(&mut self, closer: u8) -> bool {
-        // Padding has a random length, which a loop would mispredict.
-        self.at = after_spaces(self.bytes, self.at).unwrap_or(self.at);
-        match self.peek() {
-            byte if byte == b',' || byte == closer => return self.more(closer),
-            _ => self.fail(),
+    fn any_more(&mut self, closer: u8) -> bool {
+        if self.byte() == b' ' {
+            // Padding has a random length, which a loop would mispredict.
+            self.at = after_spaces(self.bytes, self.at).unwrap_or(self.at);
         }
-        false
+        match self.peek() {
+            byte if byte == closer => self.leave(),
+            b',' => {
+                self.at += 1;
+                true
+            }
+            _ => {
+                self.fail();
+                false
+            }
+        }
     }
 
     /// Where the content is of the string whose quote was peeked.

@@ -1,6 +1,7 @@
 //! JSON numbers: a scan that can stop and resume at any byte, and shortcuts for a number that is whole.
 
 use super::scan::{byte_at, skip_digits};
+use crate::hint::{mostly, rarely};
 
 /// What the scan saw last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,18 +82,20 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     if byte_at(bytes, at) == b'.' {
         at = Some(skip_digits(bytes, at + 1)).filter(|&end| end > at + 1)?;
     }
-    if byte_at(bytes, at) | 0x20 == b'e' { find_exponent_end(bytes, at + 1) } else { Some(at) }
+    if rarely(byte_at(bytes, at) | 0x20 == b'e') { find_exponent_end(bytes, at + 1) } else { Some(at) }
 }
 
 /// The value and the end of the count at `at`, if what stands there is one of up to 18 plain digits.
 #[inline(always)]
 pub(crate) fn count(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
-    let (mut value, mut end) = (0, at);
-    while let digit @ b'0'..=b'9' = byte_at(bytes, end) {
-        (value, end) = (i64::wrapping_mul(value, 10).wrapping_add((digit - b'0').into()), end + 1);
+    let digit_at = |at| Some(byte_at(bytes, at).wrapping_sub(b'0')).filter(|&digit| digit < 10).map(i64::from);
+    let (mut value, mut end) = (digit_at(at)?, at + 1);
+    if value != 0 {
+        while let Some(digit) = digit_at(end) {
+            (value, end) = (value.wrapping_mul(10).wrapping_add(digit), end + 1);
+        }
     }
-    let is_plain = end == at + 1 || ((2..=18).contains(&(end - at)) && bytes[at] != b'0');
-    (is_plain && !matches!(byte_at(bytes, end), b'.' | b'e' | b'E')).then_some((value, end))
+    mostly(end - at <= 18 && matches!(byte_at(bytes, end), b',' | b'}' | b' ' | b'\n')).then_some((value, end))
 }
 
 /// The value of an index or a count, which servers also write as `3.0`. It saturates.

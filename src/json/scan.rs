@@ -7,7 +7,7 @@ use core::num::NonZeroU32;
 
 use wide::u8x16;
 
-use crate::hint::{mostly, rare};
+use crate::hint::{mostly, rare, rarely};
 
 pub(crate) const BLOCK: usize = 16;
 pub(crate) const PAIR: usize = 2 * BLOCK;
@@ -110,6 +110,12 @@ fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
 
 /// One bit for each lane that `test` sets.
 #[inline(always)]
+fn pair_bits(pair: &[u8; PAIR], test: impl Fn(u8x16) -> u8x16) -> u32 {
+    test(block_in(pair, 0)).move_mask() as u32 | (test(block_in(pair, BLOCK)).move_mask() as u32) << BLOCK
+}
+
+/// One bit for each lane that `test` sets.
+#[inline(always)]
 fn wide_bits(block: &[u8; WIDE_BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
     quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).move_mask() as u16))
 }
@@ -172,7 +178,7 @@ pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
 
 /// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.
 #[inline(always)]
-pub(crate) fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
+fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
     let far = at + WIDE_BLOCK;
     while let Some(&block) = chunk_at(bytes, at) {
         if let Some(found) = NonZeroU32::new(specials(block.into()).move_mask() as u32) {
@@ -250,6 +256,19 @@ pub(super) fn plain_ascii_len(block: u8x16) -> usize {
     first_set(specials(block) | block)
 }
 
+/// The end of the visible ASCII at `at`, which is within the first 32 bytes, unless that is near the end of `bytes`.
+#[inline(always)]
+pub(crate) fn skip_graphic(bytes: &[u8], at: usize) -> Option<usize> {
+    let others =
+        |at| Some(pair_bits(chunk_at(bytes, at)?, |block| block.min(u8x16::splat(b' ')).cmp_eq(block) | block));
+    let (mut start, mut found) = (0, others(0)? & u32::MAX << at);
+    while rarely(found == 0) {
+        start += PAIR;
+        found = others(start)?;
+    }
+    Some(start + found.trailing_zeros() as usize)
+}
+
 /// The end of the digits at `at`.
 #[inline(always)]
 pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
@@ -270,10 +289,7 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
 #[inline(always)]
 pub(super) fn skip_integers(bytes: &[u8], at: usize) -> usize {
     let Some(pair) = chunk_at::<PAIR>(bytes, at) else { return at };
-    let bits = |test: fn(u8x16) -> u8x16| {
-        let half = |at| u64::from(test(block_in(pair, at)).move_mask() as u16);
-        half(0) | half(BLOCK) << BLOCK
-    };
+    let bits = |test: fn(u8x16) -> u8x16| u64::from(pair_bits(pair, test));
     let digits = bits(non_digits) ^ u64::from(u32::MAX);
     let (commas, zeros) = (bits(|block| equal(block, b',')), bits(|block| equal(block, b'0')));
     // A number starts with a digit, and with a zero only if that is all of it.

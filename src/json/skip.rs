@@ -8,6 +8,7 @@ use super::{
     scan::{byte_at, chunk_at, find_near_quote, skip_integers},
     string,
 };
+use crate::hint::{mostly, rarely};
 
 /// What counts as whitespace: one bit for each byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,9 @@ impl Spaces {
 
     #[inline(always)]
     pub(crate) fn skip(self, bytes: &[u8], mut at: usize) -> usize {
+        if mostly(byte_at(bytes, at) > b' ') {
+            return at;
+        }
         while self.contains(byte_at(bytes, at)) {
             at += 1;
         }
@@ -43,7 +47,7 @@ pub(crate) fn key(bytes: &[u8], at: usize, spaces: Spaces) -> Option<(Range<usiz
 
 #[inline(always)]
 fn punctuation(mark: u8, bytes: &[u8], at: usize, spaces: Spaces) -> Option<usize> {
-    if *bytes.get(at)? == mark {
+    if mostly(byte_at(bytes, at) == mark) {
         return Some(at + 1);
     }
     let at = spaces.skip(bytes, at);
@@ -57,18 +61,18 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
     // closer comes two after its opener.
     let (mut closers, mut level, mut closer) = ([0; 128], depth, 0);
     loop {
-        let first = *bytes.get(at)?;
+        let first = byte_at(bytes, at);
         at = if first == b'"' {
             string::find_end(bytes, at + 1)? + 1
         } else if first | 0x20 == b'{' {
-            if level >= MAX_DEPTH {
+            if rarely(level >= MAX_DEPTH) {
                 return None;
             }
             at = spaces.skip(bytes, at + 1);
             if first == b'[' && byte_at(bytes, at).is_ascii_digit() {
                 at = skip_integers(bytes, at);
             }
-            if *bytes.get(at)? != first + 2 {
+            if byte_at(bytes, at) != first + 2 {
                 (closers[usize::from(level)], level, closer) = (closer, level + 1, first + 2);
                 if closer == b'}' {
                     at = key(bytes, at, spaces)?.1;
@@ -78,28 +82,28 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
             at + 1
         } else if first > b'9' {
             word(bytes, at)?
-        } else if spaces.contains(first) {
+        } else if rarely(first <= b' ') && spaces.contains(first) {
             at += 1;
             continue;
         } else {
             number::find_end(bytes, at)?
         };
         loop {
-            if closer == 0 {
+            if rarely(closer == 0) {
                 return Some(at);
             }
-            let byte = *bytes.get(at)?;
+            let byte = byte_at(bytes, at);
             at += 1;
             if byte == b',' {
                 break;
-            } else if byte == closer {
+            } else if mostly(byte == closer) {
                 level -= 1;
                 closer = closers[usize::from(level % 128)];
             } else if !spaces.contains(byte) {
                 return None;
             }
         }
-        if closer == b'}' {
+        if mostly(closer == b'}') {
             at = key(bytes, at, spaces)?.1;
         }
     }

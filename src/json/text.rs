@@ -1,9 +1,9 @@
 //! Turns the content of a JSON string, which has been scanned, into text. Invalid UTF-8 becomes U+FFFD.
 
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::ops::Range;
 
-use ascii::{AsciiChar, AsciiStr};
+use ascii::{AsciiChar, AsciiStr, AsciiString};
 use wide::u8x16;
 
 use super::{
@@ -55,6 +55,11 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
         Some(text) => text.into(),
         None => replace_invalid(bytes).into(),
     }
+}
+
+/// As `lossy`, without a copy of ASCII.
+pub(crate) fn into_lossy(bytes: Vec<u8>) -> String {
+    AsciiString::from_ascii(bytes).map_or_else(|other| lossy(&other.into_source()).into(), Into::into)
 }
 
 /// `None` for invalid UTF-8.

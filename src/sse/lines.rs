@@ -6,8 +6,8 @@ use core::{mem, ops::Range};
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
-    hint::mostly,
-    json::scan::{byte_at, chunk_at, find_near_special},
+    hint::{mostly, rare},
+    json::scan::{byte_at, chunk_at, skip_graphic},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -81,21 +81,29 @@ impl Lines {
     }
 }
 
+/// For a place where one is expected.
+#[inline(always)]
+pub(crate) fn is_line_end(byte: u8) -> bool {
+    mostly(byte == b'\n') || byte == b'\r'
+}
+
 /// How many bytes follow the last line end.
 #[inline(always)]
 pub(crate) fn cut_line_len(input: &[u8]) -> usize {
-    match input {
-        [.., b'\n'] => 0,
-        _ => input.len() - memchr::memrchr2(b'\n', b'\r', input).map_or(0, |end| end + 1),
+    if mostly(input.last() == Some(&b'\n')) {
+        return 0;
     }
+    input.len() - memchr::memrchr2(b'\n', b'\r', input).map_or(0, |end| end + 1)
 }
 
 #[inline(always)]
 pub(crate) fn skip_line_ends(mut input: &[u8]) -> &[u8] {
-    // A live connection mostly gives one event at a time.
-    if input == b"\n\n" {
-        return &[];
+    if let Some(rest) = input.strip_prefix(b"\n\n") {
+        if mostly(rest.first().is_none_or(|&next| next > b'\r')) {
+            return rest;
+        }
     }
+    rare();
     while let [b'\n' | b'\r', rest @ ..] = input {
         input = rest;
     }
@@ -124,12 +132,11 @@ pub(crate) fn usual_start(input: &[u8]) -> Option<(Range<usize>, usize)> {
     };
     let (name, line) = if input.starts_with(b"event:") {
         let start = past(b' ', "event:".len());
-        let end = find_near_special(input, start);
+        let end = skip_graphic(input, start)?;
         let lf = if mostly(byte_at(input, end) == b'\n') { end } else { past(b'\r', end) };
-        let is_plain = byte_at(input, lf) == b'\n' && input[start] != b' ' && input[end - 1] != b' ';
-        is_plain.then_some((start..end, lf + 1))?
+        mostly(byte_at(input, lf) == b'\n').then_some((start..end, lf + 1))?
     } else {
         (0..0, 0)
     };
-    (chunk_at(input, line)? == b"data:").then(|| (name, past(b' ', line + "data:".len())))
+    mostly(chunk_at(input, line)? == b"data:").then(|| (name, past(b' ', line + "data:".len())))
 }

@@ -70,6 +70,7 @@ impl Template {
         let mut has_spans = false;
         for (place, slot) in self.slots.iter_mut().enumerate() {
             let Slot { start, end, shape, is_hole, .. } = *slot;
+            slot.is_plain = false;
             let (is_string, content) = (|| payload[start as usize] == b'"', || start + 1..end - 1);
             let is_digits = || payload[start as usize..end as usize].iter().all(u8::is_ascii_digit);
             let (range, action) = match shape {

@@ -120,7 +120,7 @@ impl Templates {
     }
 
     /// Offers the payload of `len` bytes that was just read in full, and applied. Returns whether it is now a template.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) -> bool {
         self.preamble.learn(frame.data, script.preamble_end);
         if self.wait > 0 {

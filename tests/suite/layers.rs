@@ -2,8 +2,9 @@
 
 use std::{fs, path::Path};
 
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "hint",
+    "list",
     "buffer",
     "json",
     "sse",

@@ -96,7 +96,8 @@ fn message(r: &mut Reader) {
 }
 
 fn block(r: &mut Reader, index: Index) {
-    let lane = words!(r.tag(), {
+    let tag = r.tag();
+    let lane = words!(tag, {
         "text" => Lane::Text,
         "thinking" | "redacted_thinking" => Lane::Reasoning,
         "tool_use" => Lane::Call,
@@ -107,6 +108,7 @@ fn block(r: &mut Reader, index: Index) {
         r.pass();
         r.keep_since(start, lane);
     } else {
+        r.skip_tag(&tag);
         members!(r, {
             "type" => r.pass_tag(),
             "text" if lane == Lane::Text => r.append(lane, Index::Same),
@@ -132,6 +134,7 @@ fn block_delta(r: &mut Reader) {
         r.push(Delta::Quirk(Quirk::UnknownDelta));
         return r.pass();
     }
+    r.skip_tag(&tag);
     members!(r, {
         "type" => r.pass_tag(),
         "text" => r.append(Lane::Text, Index::Same),
