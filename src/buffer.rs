@@ -39,6 +39,16 @@ pub(crate) fn reserve(text: &mut String, additional: usize) {
     }
 }
 
+/// `Vec::push`, laid out for a vector that has room.
+#[inline(always)]
+pub(crate) fn push<T>(list: &mut Vec<T>, item: T) {
+    #[inline(never)]
+    fn grow_and_push<T>(list: &mut Vec<T>, item: T) {
+        list.push(item);
+    }
+    if rarely(list.len() == list.capacity()) { grow_and_push(list, item) } else { list.push(item) }
+}
+
 /// An empty vector, with the allocation of `used` if that is small.
 #[inline]
 pub(crate) fn recycle<T>(mut used: Vec<T>) -> Vec<T> {

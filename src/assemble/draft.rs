@@ -1,12 +1,12 @@
 //! A part and a choice while they stream.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use core::ops::Range;
 
 use super::{paths::Paths, restart::Boundaries};
 use crate::{
     buffer::reserve,
     delta::{Payload, Shape, SlotId},
+    hint::rarely,
     json::{
         text::{Surrogates, unescape_into},
         tokenizer::Tokenizer,
@@ -105,7 +105,7 @@ impl Draft {
     /// Everything that fragments have brought.
     #[inline(always)]
     pub(super) fn streamed(&self) -> &str {
-        if self.text.is_empty() {
+        if rarely(self.text.is_empty()) {
             self.call.as_ref().and_then(|call| call.data()).map_or("", |data| &data.streamed)
         } else {
             &self.text
@@ -151,18 +151,15 @@ impl Draft {
         !*is_broken && tokenizer.is_closed()
     }
 
+    /// The one copy of a fragment: from the caller's chunk to here.
     #[inline(never)]
     pub(super) fn push(&mut self, text: SlotId, payload: &Payload<'_>) {
         match payload.slot(text).shape {
-            Shape::String => self.push_content(payload.bytes, payload.slot(text).range()),
+            Shape::String => {
+                unescape_into(payload.bytes, payload.slot(text).range(), &mut self.text, &mut self.surrogates)
+            }
             _ => self.push_str(&payload.text(text)),
         }
-    }
-
-    /// The one copy of a fragment: from the caller's chunk to here.
-    #[inline(always)]
-    pub(super) fn push_content(&mut self, bytes: &[u8], content: Range<usize>) {
-        unescape_into(bytes, content, &mut self.text, &mut self.surrogates);
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

@@ -5,7 +5,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use super::Assembler;
-use crate::{buffer::KEEP_BYTES, event::Event, json::text::lossy, turn::Lane};
+use crate::{buffer::KEEP_BYTES, event::Event, hint::rarely, json::text::lossy, turn::Lane};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Record {
@@ -62,7 +62,7 @@ impl Assembler {
     #[inline(always)]
     pub(crate) fn clear_events(&mut self) {
         self.records.clear();
-        if !self.payload_texts.is_empty() {
+        if rarely(!self.payload_texts.is_empty()) {
             self.clear_payload_texts();
         }
     }

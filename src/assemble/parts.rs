@@ -1,7 +1,6 @@
 //! Finding a delta's part, opening it, and adding to it.
 
 use alloc::{string::String, vec::Vec};
-use core::ops::Range;
 
 use super::{
     Applied, Assembler, Record, Refusal,
@@ -10,7 +9,10 @@ use super::{
     keys::{Key, hash, space},
 };
 use crate::{
+    buffer::push,
     delta::{Index, Payload, Shape, SlotId},
+    hint::{mostly, rare},
+    json::text::Appender,
     limits::Limit,
     turn::{Lane, Quirk},
 };
@@ -107,15 +109,23 @@ impl Assembler {
         self.last_appended
     }
 
-    /// Applies a payload that is the same lone `Append` as the one before, but for the `content` of its string.
+    /// Applies a payload that is the same lone `Append` as the one before, but for its string. `read` adds that, and
+    /// returns the payload's length. If it finds another kind of payload after all, the part is left as it was.
     #[inline(always)]
-    pub(crate) fn append_again(&mut self, part: u32, bytes: &[u8], content: Range<usize>) -> Applied {
-        self.write(
-            part,
-            true,
-            #[inline(always)]
-            |draft| draft.push_content(bytes, content),
-        )
+    pub(crate) fn append_again(
+        &mut self,
+        part: u32,
+        read: impl FnOnce(Appender<'_>) -> Option<usize>,
+    ) -> Applied<Option<usize>> {
+        let Draft { text, surrogates, .. } = &mut self.drafts[part as usize];
+        let (start, waiting) = (text.len(), *surrogates);
+        let Some(len) = read(Appender { text, surrogates }) else {
+            rare();
+            text.truncate(start);
+            *surrogates = waiting;
+            return Ok(None);
+        };
+        self.report(part, true, start).map(|()| Some(len))
     }
 
     #[inline(never)]
@@ -163,6 +173,13 @@ impl Assembler {
         let draft = &mut self.drafts[part as usize];
         let start = draft.text.len();
         push(draft);
+        self.report(part, is_started, start)
+    }
+
+    /// Accounts for the fragment that was added to a part at `start`.
+    #[inline(always)]
+    fn report(&mut self, part: u32, is_started: bool, start: usize) -> Applied {
+        let draft = &mut self.drafts[part as usize];
         let (end, is_reported) = (draft.text.len(), is_started && draft.lane != Lane::Other);
         if let Some(call) = &mut draft.call {
             call.boundaries.mark(start);
@@ -172,8 +189,8 @@ impl Assembler {
             self.draft_mut(part).text.truncate(start);
             return Err(refusal);
         }
-        if is_reported && end > start {
-            self.records.push(Record::Fragment { part, start: start as u32, end: end as u32 });
+        if mostly(is_reported && end > start) {
+            push(&mut self.records, Record::Fragment { part, start: start as u32, end: end as u32 });
         }
         Ok(())
     }

@@ -4,7 +4,13 @@ use alloc::borrow::Cow;
 use core::{fmt, iter::FusedIterator, mem};
 
 use super::{outcome::State, pipeline::Pipeline};
-use crate::{assemble::Record, buffer::KEEP_BYTES, error::Error, event::Event, hint::mostly};
+use crate::{
+    assemble::Record,
+    buffer::KEEP_BYTES,
+    error::Error,
+    event::Event,
+    hint::{mostly, rare},
+};
 
 /// The events of one call to [`Decoder::feed`](crate::Decoder::feed). An error, if there is one, comes last.
 #[derive(Clone)]
@@ -58,6 +64,7 @@ impl<'a> Iterator for Events<'a> {
         match *record {
             Record::Fragment { part, start, end } => Some(Ok(self.pipeline.assembler.fragment(part, start, end))),
             _ => {
+                rare();
                 let mut item = None;
                 rare_item(self.pipeline, record, &mut item);
                 item

@@ -130,14 +130,21 @@ impl Pipeline {
     #[inline(always)]
     fn continue_streak(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
         let Some(part) = self.streak else { return Ok(None) };
-        let (found, max_payload) = (self.templates.match_fragment(input, frame), self.assembler.limits.payload_bytes);
-        let Some((len, content)) = found.filter(|&(len, _)| can_take(input, len, frame, max_payload)) else {
-            return Ok(None);
-        };
-        match self.assembler.append_again(part, input, content) {
-            Ok(()) => Ok(Some(len)),
-            Err(refusal) => Err(self.refuse(refusal)),
-        }
+        let (templates, max_payload) = (&mut self.templates, self.assembler.limits.payload_bytes);
+        let appended = self.assembler.append_again(
+            part,
+            #[inline(always)]
+            |mut appender| {
+                let end = templates.match_fragment(
+                    input,
+                    frame,
+                    #[inline(always)]
+                    |at| appender.take(input, at, max_payload),
+                );
+                end.filter(|&end| can_take(input, end, frame, max_payload))
+            },
+        );
+        appended.map_err(|refusal| self.refuse(refusal))
     }
 
     #[inline(never)]

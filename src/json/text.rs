@@ -8,7 +8,7 @@ use wide::u8x16;
 
 use super::{
     scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_backslashes},
-    string::{SHORT_ESCAPES, read_escape},
+    string::{SHORT_ESCAPES, find_end, read_escape},
 };
 use crate::{buffer::reserve, hint::mostly};
 
@@ -90,6 +90,29 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
     }
 }
 
+/// Adds to a text from strings that have not been scanned.
+pub(crate) struct Appender<'a> {
+    pub(crate) text: &'a mut String,
+    pub(crate) surrogates: &'a mut Surrogates,
+}
+
+impl Appender<'_> {
+    /// Appends the string whose content starts at `at`, and returns its closing quote. One with a fault, or that ends
+    /// after `max_end`, may leave a little behind.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, bytes: &[u8], mut at: usize, max_end: usize) -> Option<usize> {
+        if mostly(!self.surrogates.is_waiting()) {
+            at = unescape_ascii(bytes, at..at + LONG, self.text);
+        }
+        if mostly(byte_at(bytes, at) == b'"') {
+            return Some(at);
+        }
+        let end = find_end(bytes, at).filter(|&end| end <= max_end)?;
+        unescape_any(bytes, at..end, self.text, self.surrogates);
+        Some(end)
+    }
+}
+
 #[inline(never)]
 fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
     let Range { start: mut at, end } = content;
@@ -128,7 +151,7 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usiz
         let len = plain_ascii_len(block);
         push_ascii(out, block, len);
         at += len;
-        if at >= stretch.end {
+        if mostly(byte_at(bytes, at) == b'"') || at >= stretch.end {
             break;
         } else if len < BLOCK {
             let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];

@@ -84,11 +84,16 @@ impl Templates {
         self.shelf.last.is_lone_fragment
     }
 
-    /// After a lone fragment: where the next such payload ends, and where the content of its string is.
-    /// `input` is as for `find`.
+    /// After a lone fragment: where the next such payload ends. `input` is as for `find`. `take` reads its string, from
+    /// the start of the content, and returns the closing quote. The match can still fail after that.
     #[inline(always)]
-    pub(crate) fn match_fragment(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<(usize, Range<usize>)> {
-        self.shelf.last.matches::<false>(input, frame).inspect(|_| self.fruitless = 0)
+    pub(crate) fn match_fragment(
+        &mut self,
+        input: &[u8],
+        frame: Option<&Frame<'_>>,
+        take: impl FnOnce(usize) -> Option<usize>,
+    ) -> Option<usize> {
+        self.shelf.last.match_fragment(input, frame, take).inspect(|_| self.fruitless = 0)
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.

@@ -80,59 +80,70 @@ impl Template {
     /// The slots then describe that match.
     #[inline(never)]
     pub(super) fn fill(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<usize> {
-        self.matches::<true>(input, frame).map(|(end, _)| end)
-    }
-
-    /// Returns what `fill` does, and where the last string that a delta needs is. A lone fragment needs no more, so it
-    /// can leave the slots as they are, provided that its index is that of the last match.
-    #[inline(always)]
-    pub(super) fn matches<const FILLS_SLOTS: bool>(
-        &mut self,
-        input: &[u8],
-        frame: Option<&Frame<'_>>,
-    ) -> Option<(usize, Range<usize>)> {
-        let opening = self.opening(frame).filter(|opening| mostly(input.starts_with(opening)))?;
-        let (mut at, mut string, margin) = (opening.len(), 0..0, self.margin(frame));
+        let (mut at, margin) = (self.after_opening(input, frame)?, self.margin(frame));
+        let offset = |at: usize| (at - margin) as u32;
         for step in &self.steps {
-            let (start, slot, offset) = (at, usize::from(step.slot), |at: usize| (at - margin) as u32);
-            match step.action {
-                Action::String => {
+            let (start, slot) = (at, self.slots.get_mut(usize::from(step.slot)));
+            match (step.action, slot) {
+                (Action::String, Some(slot)) => {
                     at = string::find_fragment_end(input, at).filter(|&end| mostly(end > start))?;
-                    string = start..at;
-                    if FILLS_SLOTS {
-                        let slot = self.slots.get_mut(slot)?;
-                        (slot.start, slot.end) = (offset(start), offset(at));
-                    }
+                    (slot.start, slot.end) = (offset(start), offset(at));
                 }
-                Action::UnusedString => at = string::find_end(input, at).filter(|&end| mostly(end > start))?,
-                Action::AnyString => at = string::find_label_end(input, at)?,
-                Action::Spaces => at = after_spaces(input, at)?,
-                Action::Digits => {
-                    let is_number = |&end: &usize| end > start && (byte_at(input, start) != b'0' || end == start + 1);
-                    at = Some(skip_digits(input, at)).filter(is_number)?;
-                }
-                Action::Integer => {
-                    let (slot, (value, end)) = (self.slots.get_mut(slot)?, number::count(input, at)?);
-                    if !FILLS_SLOTS && slot.value != value {
-                        return None;
-                    }
-                    (slot.value, at) = (value, end);
-                }
-                Action::SpanStart if FILLS_SLOTS => self.slots.get_mut(slot)?.start = offset(at),
-                Action::SpanEnd if FILLS_SLOTS => self.slots.get_mut(slot)?.end = offset(at),
-                Action::Filled | Action::Any => {
-                    let slot = self.slots.get_mut(slot)?;
+                (Action::Integer, Some(slot)) => (slot.value, at) = number::count(input, at)?,
+                (Action::SpanStart, Some(slot)) => slot.start = offset(at),
+                (Action::SpanEnd, Some(slot)) => slot.end = offset(at),
+                (Action::Filled | Action::Any, Some(slot)) => {
                     at = after_value(step.action, input, at, slot)?;
                     (slot.start, slot.end) = (offset(start), offset(at));
                 }
-                Action::SpanStart | Action::SpanEnd => {}
+                _ => at = after_unused(step.action, input, at, || None)?,
             }
-            at += usize::from(step.run_len);
-            if !mostly(step.ends(input.get(..at)?, &self.bytes)) {
-                return None;
-            }
+            at = step.after_run(input, at, &self.bytes)?;
         }
-        Some((at, string))
+        Some(at)
+    }
+
+    /// As `fill`, for a lone fragment with the index of the last match. It leaves the slots as they are, and has `take`
+    /// read the string, from where its content starts to its closing quote.
+    #[inline(always)]
+    pub(super) fn match_fragment(
+        &self,
+        input: &[u8],
+        frame: Option<&Frame<'_>>,
+        take: impl FnOnce(usize) -> Option<usize>,
+    ) -> Option<usize> {
+        let (mut at, mut steps) = (self.after_opening(input, frame)?, self.steps.iter());
+        let mut step = steps.next()?;
+        while step.action != Action::String {
+            (at, step) = (self.pass(step, input, at)?, steps.next()?);
+        }
+        at = step.after_run(input, take(at).filter(|&end| mostly(end > at))?, &self.bytes)?;
+        for step in steps {
+            at = self.pass(step, input, at)?;
+        }
+        Some(at)
+    }
+
+    #[inline(always)]
+    fn pass(&self, step: &Step, input: &[u8], at: usize) -> Option<usize> {
+        let end = after_unused(step.action, input, at, || self.pass_slot(step, input, at))?;
+        step.after_run(input, end, &self.bytes)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pass_slot(&self, step: &Step, input: &[u8], at: usize) -> Option<usize> {
+        let slot = self.slots.get(usize::from(step.slot))?;
+        match step.action {
+            Action::Integer => number::count(input, at).and_then(|(value, end)| (value == slot.value).then_some(end)),
+            Action::Filled | Action::Any => after_value(step.action, input, at, slot),
+            _ => Some(at),
+        }
+    }
+
+    #[inline(always)]
+    fn after_opening(&self, input: &[u8], frame: Option<&Frame<'_>>) -> Option<usize> {
+        self.opening(frame).filter(|opening| mostly(input.starts_with(opening))).map(<[u8]>::len)
     }
 
     /// What a match has before its first hole, if it can come in this way.
@@ -144,6 +155,21 @@ impl Template {
         self.bytes
             .get(self.payload_start.into()..self.first_hole.into())
             .filter(|_| has_name && frame.carrier == self.carrier)
+    }
+}
+
+/// The end of a hole that has no use for its slot, or else what `other` says.
+#[inline(always)]
+fn after_unused(action: Action, input: &[u8], at: usize, other: impl FnOnce() -> Option<usize>) -> Option<usize> {
+    match action {
+        Action::AnyString => string::find_label_end(input, at),
+        Action::UnusedString => string::find_end(input, at).filter(|&end| mostly(end > at)),
+        Action::Spaces => after_spaces(input, at),
+        Action::Digits => {
+            let is_number = |&end: &usize| mostly(end > at) && (mostly(byte_at(input, at) != b'0') || end == at + 1);
+            Some(skip_digits(input, at)).filter(is_number)
+        }
+        _ => other(),
     }
 }
 

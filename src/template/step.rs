@@ -32,7 +32,7 @@ pub(super) struct Step {
     /// Where the action's place and the run start in the template's bytes.
     pub(super) start: u16,
     run_start: u16,
-    pub(super) run_len: u16,
+    run_len: u16,
     pub(super) slot: u16,
     pub(super) action: Action,
 }
@@ -55,12 +55,14 @@ impl Step {
         }
     }
 
-    /// Whether `input` ends with the run. An input that is shorter than the tail is a miss, which is always safe.
+    /// The end of the run, if it stands at `at`. One that ends too early for the tail is a miss, which is always safe.
     #[inline(always)]
-    pub(super) fn ends(&self, input: &[u8], template: &[u8]) -> bool {
+    pub(super) fn after_run(&self, input: &[u8], at: usize, template: &[u8]) -> Option<usize> {
         let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
-        input.last_chunk().is_some_and(|tail| mostly(agree(tail, &self.tail, self.ignored)))
-            && (len <= PAIR || whole_pairs_agree(&input[input.len() - len..], &template[start..start + len]))
+        let input = input.get(..at + len)?;
+        let is_there = mostly(agree(input.last_chunk()?, &self.tail, self.ignored))
+            && (len <= PAIR || whole_pairs_agree(&input[at..], template.get(start..start + len)?));
+        is_there.then_some(at + len)
     }
 }
 
