@@ -57,7 +57,7 @@ impl<'k> Key<'k> {
     #[inline(always)]
     pub(crate) fn is(self, spelled: &str, reader: &mut Reader<'_>) -> bool {
         let (spelled, at) = (spelled.as_bytes(), self.at as usize);
-        if self.head != head_at(spelled, 0) || rarely(at + spelled.len() > self.bytes.len()) {
+        if mostly(self.head != head_at(spelled, 0)) || rarely(at + spelled.len() > self.bytes.len()) {
             return false;
         }
         // In halves that fit registers: the compiler builds a longer constant ahead of the loop, needed or not.
