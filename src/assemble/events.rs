@@ -5,7 +5,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use super::Assembler;
-use crate::{buffer::KEEP_BYTES, event::Event, hint::rarely, json::text::lossy, turn::Lane};
+use crate::{buffer::KEEP_BYTES, event::Event, hint::{mostly,rarely}, json::text::lossy, turn::Lane};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Record {
@@ -79,11 +79,14 @@ impl Assembler {
     pub(crate) fn fragment(&self, part: u32, start: u32, end: u32) -> Event<'_> {
         let draft = self.draft(part);
         let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
-        match draft.lane {
-            Lane::Text => Event::Text { choice, part, text },
-            Lane::Reasoning => Event::Reasoning { choice, part, text },
-            Lane::Refusal => Event::Refusal { choice, part, text },
-            Lane::Call | Lane::Other => Event::ToolCallFragment { choice, part, text },
+        // Not a `match`, which would become a jump through a table.
+        let lane = draft.lane as u8;
+        if lane < Lane::Refusal as u8 {
+            if lane == Lane::Text as u8 { Event::Text { choice, part, text } } else { Event::Reasoning { choice, part, text } }
+        } else if mostly(lane > Lane::Refusal as u8) {
+            Event::ToolCallFragment { choice, part, text }
+        } else {
+            Event::Refusal { choice, part, text }
         }
     }
 

@@ -47,7 +47,10 @@ impl Decoder {
     /// A decoder for one response in `dialect`. It allocates nothing yet.
     #[inline]
     pub const fn new(dialect: Dialect) -> Self {
-        Self { framer: Framer::new(), pipeline: Pipeline::new(dialect, false) }
+        // One copy of a constant is quicker than setting each field.
+        let mut decoder = const { Self { framer: Framer::new(), pipeline: Pipeline::new(Dialect::Chat, false) } };
+        decoder.pipeline.assembler.dialect = dialect;
+        decoder
     }
 
     /// A decoder that recognises the dialect from the first payload that is particular to one.

@@ -104,7 +104,7 @@ fn block_in(blocks: &[u8], at: usize) -> u8x16 {
 }
 
 #[inline(always)]
-fn quarters(block: &[u8; WIDE_BLOCK]) -> [u8x16; 4] {
+fn quarters(block: &[u8]) -> [u8x16; 4] {
     [block_in(block, 0), block_in(block, BLOCK), block_in(block, 2 * BLOCK), block_in(block, 3 * BLOCK)]
 }
 
@@ -163,17 +163,14 @@ pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
-pub(super) fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
-    let is_plain = |block| {
+pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
+    let is_plain = |block: &&[u8]| {
         let [a, b, c, d] = quarters(block);
         let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
         let backslashes = equal(a, b'\\') | equal(b, b'\\') | equal(c, b'\\') | equal(d, b'\\');
         !(quotes_and_controls(least) | backslashes).any()
     };
-    while chunk_at(bytes, at).is_some_and(is_plain) {
-        at += WIDE_BLOCK;
-    }
-    at
+    at + WIDE_BLOCK * bytes.get(at..).unwrap_or_default().chunks_exact(WIDE_BLOCK).take_while(is_plain).count()
 }
 
 /// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.
@@ -278,10 +275,10 @@ pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
         }
         at += BLOCK;
     }
-    while byte_at(bytes, at).is_ascii_digit() {
-        at += 1;
+    match Window::new(bytes, at) {
+        Some(window) => at + window.count_until(non_digits),
+        None => at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count(),
     }
-    at
 }
 
 /// Advances over up to 32 bytes of a list of whole numbers, such as a token's bytes: to its closing bracket, or else
