@@ -5,7 +5,13 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use super::Assembler;
-use crate::{buffer::KEEP_BYTES, event::Event, hint::{mostly,rarely}, json::text::lossy, turn::Lane};
+use crate::{
+    buffer::KEEP_BYTES,
+    event::Event,
+    hint::{mostly, rarely},
+    json::text::lossy,
+    turn::Lane,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Record {
@@ -82,7 +88,11 @@ impl Assembler {
         // Not a `match`, which would become a jump through a table.
         let lane = draft.lane as u8;
         if lane < Lane::Refusal as u8 {
-            if lane == Lane::Text as u8 { Event::Text { choice, part, text } } else { Event::Reasoning { choice, part, text } }
+            if lane == Lane::Text as u8 {
+                Event::Text { choice, part, text }
+            } else {
+                Event::Reasoning { choice, part, text }
+            }
         } else if mostly(lane > Lane::Refusal as u8) {
             Event::ToolCallFragment { choice, part, text }
         } else {

@@ -99,8 +99,8 @@ impl<'a> Cursor<'a> {
             self.fail();
             return false;
         }
-        self.at += 1;
-        if rarely(self.peek() == closer) {
+        self.at = self.spaces.skip_wide(self.bytes, self.at + 1);
+        if rarely(self.byte() == closer) {
             self.at += 1;
             return false;
         }
@@ -122,14 +122,15 @@ impl<'a> Cursor<'a> {
 
     #[inline(never)]
     fn any_more(&mut self, closer: u8) -> bool {
+        // Anthropic's padding has a random length, so even its first space is hard to predict.
         if self.byte() == b' ' {
-            // Padding has a random length, which a loop would mispredict.
             self.at = after_spaces(self.bytes, self.at).unwrap_or(self.at);
         }
-        match self.peek() {
+        self.at = self.spaces.skip_wide(self.bytes, self.at);
+        match self.byte() {
             byte if byte == closer => self.leave(),
             b',' => {
-                self.at += 1;
+                self.at = self.spaces.skip_wide(self.bytes, self.at + 1);
                 true
             }
             _ => {

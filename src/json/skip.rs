@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::{
     MAX_DEPTH, number,
-    scan::{byte_at, chunk_at, find_near_quote, skip_integers},
+    scan::{after_spaces, byte_at, chunk_at, find_near_quote, skip_integers},
     string,
 };
 use crate::hint::{mostly, rarely};
@@ -35,6 +35,18 @@ impl Spaces {
         }
         at
     }
+
+    /// As `skip`, where indentation or padding may stand. A loop over bytes would mispredict their end.
+    #[inline(always)]
+    pub(crate) fn skip_wide(self, bytes: &[u8], mut at: usize) -> usize {
+        while rarely(self.contains(byte_at(bytes, at))) {
+            at += 1;
+            if byte_at(bytes, at) == b' ' {
+                at = after_spaces(bytes, at).unwrap_or(at);
+            }
+        }
+        at
+    }
 }
 
 /// A key and its colon. It also returns where the key's content is.
@@ -50,7 +62,7 @@ fn punctuation(mark: u8, bytes: &[u8], at: usize, spaces: Spaces) -> Option<usiz
     if mostly(byte_at(bytes, at) == mark) {
         return Some(at + 1);
     }
-    let at = spaces.skip(bytes, at);
+    let at = spaces.skip_wide(bytes, at);
     (byte_at(bytes, at) == mark).then_some(at + 1)
 }
 
@@ -68,7 +80,7 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
             if rarely(level >= MAX_DEPTH) {
                 return None;
             }
-            at = spaces.skip(bytes, at + 1);
+            at = spaces.skip_wide(bytes, at + 1);
             if first == b'[' && byte_at(bytes, at).is_ascii_digit() {
                 at = skip_integers(bytes, at);
             }
@@ -99,7 +111,9 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
             } else if mostly(byte == closer) {
                 level -= 1;
                 closer = closers[usize::from(level % 128)];
-            } else if !spaces.contains(byte) {
+            } else if spaces.contains(byte) {
+                at = spaces.skip_wide(bytes, at - 1);
+            } else {
                 return None;
             }
         }
