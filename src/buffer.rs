@@ -1,6 +1,7 @@
 //! How buffers grow and shrink, so that memory follows the input closely.
 
 use alloc::{string::String, vec::Vec};
+use core::mem;
 
 use crate::hint::rarely;
 
@@ -29,9 +30,14 @@ pub(crate) fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) {
 pub(crate) fn reserve(text: &mut String, additional: usize) {
     #[inline(never)]
     fn grow(text: &mut String, additional: usize) {
-        match (text.capacity(), capacity_for(text.len() + additional, text.capacity())) {
-            (0, capacity) => *text = String::with_capacity(capacity),
-            (_, capacity) => text.reserve_exact(capacity - text.len()),
+        let capacity = capacity_for(text.len() + additional, text.capacity());
+        if text.len() > 256 {
+            return text.reserve_exact(capacity - text.len());
+        }
+        // An allocator has small blocks at hand, but resizes them slowly.
+        let old = mem::replace(text, String::with_capacity(capacity));
+        if !old.is_empty() {
+            text.push_str(&old);
         }
     }
     if rarely(text.capacity() - text.len() < additional) {

@@ -3,7 +3,7 @@
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::ops::Range;
 
-use ascii::{AsciiChar, AsciiStr, AsciiString};
+use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
 
 use super::{
@@ -57,9 +57,9 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// As `lossy`, without a copy of ASCII.
+/// As `lossy`, without a copy.
 pub(crate) fn into_lossy(bytes: Vec<u8>) -> String {
-    AsciiString::from_ascii(bytes).map_or_else(|other| lossy(&other.into_source()).into(), Into::into)
+    String::from_utf8(bytes).unwrap_or_else(|other| replace_invalid(other.as_bytes()))
 }
 
 /// `None` for invalid UTF-8.
@@ -83,6 +83,7 @@ const LONG: usize = 4 * WIDE_BLOCK;
 pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
     let Range { start: mut at, end } = content;
     if mostly(end - at < LONG) && mostly(!surrogates.is_waiting()) {
+        reserve(out, end - at + BLOCK + 1);
         at = unescape_ascii(bytes, at..end, out);
     }
     if !mostly(at >= end) {

@@ -27,9 +27,7 @@ impl Kept {
 
     #[inline]
     pub(crate) fn replace(&mut self, object: &str) {
-        self.json.clear();
-        self.json.push_str(if inside(object).trim_ascii_start().is_empty() { "{}" } else { object });
-        self.may_repeat = false;
+        *self = Self::of(if inside(object).trim_ascii_start().is_empty() { "{}" } else { object }.into());
     }
 
     /// Appends `members`, one or more `"key": value`, unless they are what was appended last.
@@ -41,7 +39,9 @@ impl Kept {
         }
         self.may_repeat = !earlier.is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
-        self.json.reserve(members.len() + 2);
+        // Usage comes in two parts of about one size.
+        let spare = if self.may_repeat { 0 } else { members.len().min(400) };
+        self.json.reserve(members.len() + 2 + spare);
         self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
     }
 
