@@ -60,20 +60,10 @@ impl Step {
     pub(super) fn after_run(&self, input: &[u8], at: usize, template: &[u8]) -> Option<usize> {
         let (start, len) = (usize::from(self.run_start), usize::from(self.run_len));
         let input = input.get(..at + len)?;
-        let is_there = mostly(agree(input.last_chunk()?, &self.tail, self.ignored))
-            && (len <= PAIR || whole_pairs_agree(&input[at..], template.get(start..start + len)?));
-        is_there.then_some(at + len)
+        let is_there = match len <= PAIR {
+            true => agree(input.last_chunk()?, &self.tail, self.ignored),
+            false => input[at..] == *template.get(start..start + len)?,
+        };
+        mostly(is_there).then_some(at + len)
     }
-}
-
-/// What is left over lies within a step's tail.
-#[inline(always)]
-fn whole_pairs_agree(mut a: &[u8], mut b: &[u8]) -> bool {
-    while let (Some(a_pair), Some(b_pair)) = (a.first_chunk::<PAIR>(), b.first_chunk()) {
-        if !mostly(a_pair == b_pair) {
-            return false;
-        }
-        (a, b) = (&a[PAIR..], &b[PAIR..]);
-    }
-    true
 }
