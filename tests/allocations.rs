@@ -166,6 +166,16 @@ fn a_huge_event_pins_nothing() {
 }
 
 #[test]
+fn a_huge_string_that_starts_like_a_fragment_and_is_dropped_pins_nothing() {
+    let event = |members: &str| format!("data: {{\"choices\":[{{\"delta\":{{\"content\":{members}}}}}]}}\n\n");
+    for text in ["x", "é"] {
+        let dropped = event(&format!(r#""{}","content":null"#, text.repeat(1 << 20)));
+        let bytes = held(Decoder::new(Dialect::Chat), [&event(r#""a""#).repeat(5), &dropped]);
+        assert!(bytes < OVERHEAD_BYTES, "{bytes} bytes");
+    }
+}
+
+#[test]
 fn a_huge_chunk_pins_no_event_queue() {
     const EVENTS: usize = 20_000;
     let bytes = held(Decoder::new(Dialect::Chat), [&chat_event(0, json!({"content": "a"})).repeat(EVENTS)]);

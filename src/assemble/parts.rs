@@ -109,22 +109,23 @@ impl Assembler {
         self.last_appended
     }
 
-    /// Applies a payload that is the same lone `Append` as the one before, but for its string. `read` adds that, and
-    /// returns the payload's length. If it finds another kind of payload after all, the part is left as it was.
+    /// Applies the payload in `bytes`, if it is the same lone `Append` as the one before, but for its string. `read`
+    /// shows that string to the appender, and returns where the payload ends. If it returns `None`, nothing changes.
     #[inline(always)]
     pub(crate) fn append_again(
         &mut self,
         part: u32,
-        read: impl FnOnce(Appender<'_>) -> Option<usize>,
+        bytes: &[u8],
+        read: impl FnOnce(&mut Appender<'_>) -> Option<usize>,
     ) -> Applied<Option<usize>> {
         let Draft { text, surrogates, .. } = &mut self.drafts[part as usize];
-        let (start, waiting) = (text.len(), *surrogates);
-        let Some(len) = read(Appender { text, surrogates }) else {
+        let (start, mut appender) = (text.len(), Appender::new(text, surrogates));
+        let Some(len) = read(&mut appender) else {
             rare();
             text.truncate(start);
-            *surrogates = waiting;
             return Ok(None);
         };
+        appender.finish(bytes);
         self.report(part, true, start).map(|()| Some(len))
     }
 

@@ -133,13 +133,14 @@ impl Pipeline {
         let (templates, max_payload) = (&mut self.templates, self.assembler.limits.payload_bytes);
         let appended = self.assembler.append_again(
             part,
+            input,
             #[inline(always)]
-            |mut appender| {
+            |appender| {
                 let end = templates.match_fragment(
                     input,
                     frame,
                     #[inline(always)]
-                    |at| appender.take(input, at, max_payload),
+                    |at| appender.begin(input, at),
                 );
                 end.filter(|&end| can_take(input, end, frame, max_payload))
             },

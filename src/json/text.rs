@@ -10,7 +10,10 @@ use super::{
     scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_backslashes},
     string::{SHORT_ESCAPES, find_end, read_escape},
 };
-use crate::{buffer::reserve, hint::mostly};
+use crate::{
+    buffer::reserve,
+    hint::{mostly, rarely},
+};
 
 /// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,26 +94,39 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
     }
 }
 
-/// Adds to a text from strings that have not been scanned.
+/// Adds a string to a text while scanning it, before it is known to be wanted. Only a short ASCII start goes in at
+/// once, so one that is not wanted costs no memory.
 pub(crate) struct Appender<'a> {
-    pub(crate) text: &'a mut String,
-    pub(crate) surrogates: &'a mut Surrogates,
+    text: &'a mut String,
+    surrogates: &'a mut Surrogates,
+    /// The content that is still to go in.
+    rest: Range<usize>,
 }
 
-impl Appender<'_> {
-    /// Appends the string whose content starts at `at`, and returns its closing quote. One with a fault, or that ends
-    /// after `max_end`, may leave a little behind.
+impl<'a> Appender<'a> {
     #[inline(always)]
-    pub(crate) fn take(&mut self, bytes: &[u8], mut at: usize, max_end: usize) -> Option<usize> {
+    pub(crate) fn new(text: &'a mut String, surrogates: &'a mut Surrogates) -> Self {
+        Self { text, surrogates, rest: 0..0 }
+    }
+
+    /// Returns the closing quote of the string whose content starts at `at`.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, bytes: &[u8], mut at: usize) -> Option<usize> {
         if mostly(!self.surrogates.is_waiting()) {
             at = unescape_ascii(bytes, at..at + LONG, self.text);
         }
         if mostly(byte_at(bytes, at) == b'"') {
             return Some(at);
         }
-        let end = find_end(bytes, at).filter(|&end| end <= max_end)?;
-        unescape_any(bytes, at..end, self.text, self.surrogates);
-        Some(end)
+        self.rest = at..find_end(bytes, at)?;
+        Some(self.rest.end)
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self, bytes: &[u8]) {
+        if rarely(self.rest.end > 0) {
+            unescape_any(bytes, self.rest, self.text, self.surrogates);
+        }
     }
 }
 

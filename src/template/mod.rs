@@ -6,7 +6,7 @@
 //! one pass.
 //!
 //! It is sound because a hole is always a slot, and takes only what the slot's shape allows. The reader learned no
-//! more of that value than its shape, so a full read would give the same deltas. A match changes nothing but the
+//! more of that value than its shape, so a full read would give the same deltas. A miss changes nothing but the
 //! template's own slots, and anything doubtful is a miss, which the full read then decides.
 //!
 //! At first only the slots that deltas need, or that the dialect knows to vary, are holes. Others become holes

@@ -150,6 +150,19 @@ fn a_run_of_fragments_ends_when_its_index_changes() {
 }
 
 #[test]
+fn a_fragment_leaves_nothing_behind_if_the_rest_of_its_event_differs() {
+    let event = |text: &str, index| format!(r#"{{"choices":[{{"delta":{{"content":"{text}"}},"index":{index}}}]}}"#);
+    let long = "x".repeat(300);
+    for other in ["b", r"b\n", "bé", r"b\ud83d", r"\ude00", &long] {
+        for (before, after, joined) in [("a", "c", "ac"), (r"\ud83d", r"\ude00", "😀")] {
+            let events = [("1", 0), ("2", 0), ("3", 0), (before, 0), (other, 1), (after, 0)];
+            let run = decode(Dialect::Chat, sse(events.map(|(text, index)| event(text, index))) + DONE);
+            assert_eq!(run.turn().text(), format!("123{joined}"), "{other}");
+        }
+    }
+}
+
+#[test]
 fn a_hole_takes_only_the_kind_of_value_that_was_peeked_at() {
     let event = |call: &str| format!(r#"{{"candidates":[{{"content":{{"parts":[{{"functionCall":{call}}}]}}}}]}}"#);
     let set = |key: &str, value: &str| {

@@ -97,6 +97,19 @@ fn a_list_of_whole_numbers_is_checked_as_serde_json_does() {
 }
 
 #[test]
+fn indentation_of_any_width_may_stand_between_tokens() {
+    let tokens = ["{", r#""a""#, ":", "[", "1", ",", "{", "}", "]", ",", r#""b""#, ":", "null", "}"];
+    for width in 0..40 {
+        let gap = format!("\r\n{}\t", " ".repeat(width));
+        for gap in [&gap[..], &gap[1..gap.len() - 1], &gap[2..]] {
+            assert_eq!(validate(&tokens.join(gap)), Ok(()), "{gap:?}");
+            let cut = tokens[..tokens.len() - 1].join(gap) + gap;
+            assert_eq!(validate(&cut).unwrap_err().kind(), ErrorKind::UnexpectedEnd, "{gap:?}");
+        }
+    }
+}
+
+#[test]
 fn a_partial_value_shows_a_number_only_when_it_is_whole() {
     let steps = [
         (" ", None),
