@@ -104,15 +104,30 @@ pub(super) const SHORT_ESCAPES: [u8; 256] = {
     table
 };
 
+/// The value of each digit, and else -1, which makes a number negative. A branch on digit or letter would mispredict.
+const HEX_DIGITS: [i8; 256] = {
+    let (mut table, mut byte) = ([-1; 256], 0);
+    while byte < table.len() {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            table[byte] = value as i8;
+        }
+        byte += 1;
+    }
+    table
+};
+
 /// The UTF-16 unit of the escape whose backslash comes just before `escape`, and what follows it.
 #[inline(always)]
 pub(crate) fn read_escape(escape: &[u8]) -> Result<(u16, &[u8]), ErrorKind> {
     let (&letter, rest) = escape.split_first().ok_or(ErrorKind::UnexpectedEnd)?;
     match SHORT_ESCAPES[usize::from(letter)] {
         0 if letter == b'u' => {
-            let add_digit = |unit: u16, digit: &u8| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16);
-            let unit = rest.iter().take(4).try_fold(0, add_digit).ok_or(ErrorKind::InvalidEscape)?;
-            Ok((unit, rest.get(4..).ok_or(ErrorKind::UnexpectedEnd)?))
+            let Some((digits, later)) = rest.split_first_chunk::<4>() else {
+                let is_sound = rest.iter().all(u8::is_ascii_hexdigit);
+                return Err(if is_sound { ErrorKind::UnexpectedEnd } else { ErrorKind::InvalidEscape });
+            };
+            let unit = digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(HEX_DIGITS[usize::from(digit)]));
+            Ok((unit.try_into().map_err(|_| ErrorKind::InvalidEscape)?, later))
         }
         0 => Err(ErrorKind::InvalidEscape),
         meaning => Ok((meaning.into(), rest)),

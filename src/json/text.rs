@@ -141,7 +141,8 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
             at = unescape_long(&bytes[..end], at, out);
             pause_end = at + LONG;
         }
-        let stop = find_special(bytes, at).min(end);
+        // Many servers write every letter that is not ASCII as an escape, so those come in runs.
+        let stop = if bytes[at] == b'\\' { at } else { find_special(bytes, at).min(end) };
         if stop > at {
             surrogates.flush(|c| out.push(c));
             out.push_str(&lossy(&bytes[at..stop]));
@@ -149,7 +150,7 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
         let Some(Ok((unit, later))) = bytes.get(stop + 1..end).map(read_escape) else { return };
         surrogates.push(unit, |c| out.push(c));
         at = end - later.len();
-        if at < end && !surrogates.is_waiting() {
+        if at < end && !surrogates.is_waiting() && !later.starts_with(b"\\u") {
             at = unescape_ascii(bytes, at..end.min(at + LONG), out);
         }
     }
