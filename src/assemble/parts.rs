@@ -1,6 +1,7 @@
 //! Finding a delta's part, opening it, and adding to it.
 
 use alloc::{string::String, vec::Vec};
+use core::ops::Range;
 
 use super::{
     Applied, Assembler, Record, Refusal,
@@ -118,15 +119,16 @@ impl Assembler {
         bytes: &[u8],
         read: impl FnOnce(&mut Appender<'_>) -> Option<usize>,
     ) -> Applied<Option<usize>> {
-        let Draft { text, surrogates, .. } = &mut self.drafts[part as usize];
-        let (start, mut appender) = (text.len(), Appender::new(text, surrogates));
+        let draft = &mut self.drafts[part as usize];
+        let (start, mut appender) = (draft.text.len(), Appender::new(&mut draft.text, &mut draft.surrogates));
         let Some(len) = read(&mut appender) else {
             rare();
-            text.truncate(start);
+            draft.text.truncate(start);
             return Ok(None);
         };
         appender.finish(bytes);
-        self.report(part, true, start).map(|()| Some(len))
+        let (added, is_reported) = (draft.mark_fragment(start, self.payload_number), draft.lane != Lane::Other);
+        self.report(part, added, is_reported).map(|()| Some(len))
     }
 
     #[inline(never)]
@@ -174,18 +176,15 @@ impl Assembler {
         let draft = &mut self.drafts[part as usize];
         let start = draft.text.len();
         push(draft);
-        self.report(part, is_started, start)
+        let added = draft.mark_fragment(start, self.payload_number);
+        let is_reported = is_started && draft.lane != Lane::Other;
+        self.report(part, added, is_reported)
     }
 
-    /// Accounts for the fragment that was added to a part at `start`.
+    /// Counts a fragment that was just `added` to a part, and queues its event.
     #[inline(always)]
-    fn report(&mut self, part: u32, is_started: bool, start: usize) -> Applied {
-        let draft = &mut self.drafts[part as usize];
-        let (end, is_reported) = (draft.text.len(), is_started && draft.lane != Lane::Other);
-        if let Some(call) = &mut draft.call {
-            call.boundaries.mark(start);
-            call.last_entry = self.payload_number;
-        }
+    fn report(&mut self, part: u32, added: Range<usize>, is_reported: bool) -> Applied {
+        let Range { start, end } = added;
         if let Err(refusal) = self.charge(end - start) {
             self.draft_mut(part).text.truncate(start);
             return Err(refusal);

@@ -1,7 +1,7 @@
 //! Turns the content of a JSON string, which has been scanned, into text. Invalid UTF-8 becomes U+FFFD.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
-use core::ops::Range;
+use core::{convert::identity, ops::Range};
 
 use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     buffer::reserve,
-    hint::{mostly, rarely},
+    hint::{mostly, rare, rarely},
 };
 
 /// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
@@ -87,7 +87,7 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
     let Range { start: mut at, end } = content;
     if mostly(end - at < LONG) && mostly(!surrogates.is_waiting()) {
         reserve(out, end - at + BLOCK + 1);
-        at = unescape_ascii(bytes, at..end, out);
+        at = unescape_ascii(bytes, at..end, out).unwrap_or_else(identity);
     }
     if !mostly(at >= end) {
         unescape_any(bytes, at..end, out, surrogates);
@@ -113,11 +113,12 @@ impl<'a> Appender<'a> {
     #[inline(always)]
     pub(crate) fn begin(&mut self, bytes: &[u8], mut at: usize) -> Option<usize> {
         if mostly(!self.surrogates.is_waiting()) {
-            at = unescape_ascii(bytes, at..at + LONG, self.text);
+            match unescape_ascii(bytes, at..at + LONG, self.text) {
+                Ok(quote) => return Some(quote),
+                Err(stop) => at = stop,
+            }
         }
-        if mostly(byte_at(bytes, at) == b'"') {
-            return Some(at);
-        }
+        rare();
         self.rest = at..find_end(bytes, at)?;
         Some(self.rest.end)
     }
@@ -151,15 +152,15 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
         surrogates.push(unit, |c| out.push(c));
         at = end - later.len();
         if at < end && !surrogates.is_waiting() && !later.starts_with(b"\\u") {
-            at = unescape_ascii(bytes, at..end.min(at + LONG), out);
+            at = unescape_ascii(bytes, at..end.min(at + LONG), out).unwrap_or_else(identity);
         }
     }
 }
 
 /// Takes ASCII and two-byte escapes, which is all that most content has, and so needs no check as UTF-8.
-/// Returns where it stopped, which may be past the end of `stretch` if the content goes on.
+/// Returns the closing quote or else where it stopped, either of which may be past the end of `stretch`.
 #[inline(always)]
-fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usize {
+fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Result<usize, usize> {
     let mut at = stretch.start;
     while let Some(block) = block_at(bytes, at) {
         if !mostly(out.capacity() - out.len() > BLOCK) {
@@ -169,7 +170,9 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usiz
         let len = plain_ascii_len(block);
         push_ascii(out, block, len);
         at += len;
-        if mostly(byte_at(bytes, at) == b'"') || at >= stretch.end {
+        if mostly(byte_at(bytes, at) == b'"') {
+            return Ok(at);
+        } else if at >= stretch.end {
             break;
         } else if len < BLOCK {
             let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
@@ -180,7 +183,7 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> usiz
             at += 2;
         }
     }
-    at
+    Err(at)
 }
 
 /// Appends the first `len` bytes of `block`. With their top bits cleared, all are text without a check.
