@@ -5,18 +5,20 @@
 
 mod aws;
 mod bare;
+mod halt;
 mod sse;
 
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::vec::Vec;
 use core::mem;
+
+use halt::EXCERPT_BYTES;
+pub(crate) use halt::{Halt, Malformed, excerpt};
 
 use crate::{
     hint::mostly,
-    json::{self, cursor::Fault, is_space, text::lossy},
+    json::{self, cursor::Fault, is_space},
     sse::{BOM, lines::skip_line_ends},
 };
-
-const EXCERPT_BYTES: usize = 160;
 
 /// What carried a payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,65 +84,6 @@ pub(crate) trait Sink {
     fn read_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
     fn keep_alive(&mut self);
-}
-
-/// Why nothing more is to be read.
-#[derive(Debug)]
-pub(crate) enum Halt {
-    /// The sink has failed, and knows why.
-    Sink,
-    /// The input or the response is over.
-    Eof,
-    /// `[DONE]`
-    Done,
-    /// The framing says that `body` is an error, of the named kind.
-    Provider(Box<Report>),
-    Malformed(Box<Malformed>),
-    /// The input ends inside an event.
-    Cut,
-    TooLarge,
-    TooDeep,
-}
-
-#[derive(Debug)]
-pub(crate) struct Report {
-    pub(crate) kind: Option<String>,
-    pub(crate) body: String,
-}
-
-#[derive(Debug)]
-pub(crate) struct Malformed {
-    pub(crate) cause: String,
-    pub(crate) offset: u64,
-    pub(crate) excerpt: String,
-}
-
-pub(crate) fn excerpt(bytes: &[u8]) -> String {
-    lossy(&bytes[..bytes.len().min(EXCERPT_BYTES)]).into()
-}
-
-impl Halt {
-    #[cold]
-    fn provider(kind: Option<&[u8]>, body: &[u8]) -> Self {
-        Self::Provider(Box::new(Report { kind: kind.map(|kind| lossy(kind).into()), body: lossy(body).into() }))
-    }
-
-    #[cold]
-    fn malformed(cause: &str, offset: u64, bytes: &[u8]) -> Self {
-        Self::Malformed(Box::new(Malformed { cause: cause.into(), offset, excerpt: excerpt(bytes) }))
-    }
-
-    /// For a `fault` in `data`, which starts at `offset`. The excerpt ends at the fault: what follows it may not
-    /// have arrived.
-    #[cold]
-    fn bad_json(fault: json::Error, data: &[u8], offset: u64) -> Self {
-        if fault.kind == json::ErrorKind::TooDeep {
-            return Self::TooDeep;
-        }
-        let end = data.len().min(fault.offset + 1);
-        let shown = &data[end.saturating_sub(EXCERPT_BYTES)..end];
-        Self::malformed(&format!("{}", fault.kind), offset + fault.offset as u64, shown)
-    }
 }
 
 #[derive(Debug)]
