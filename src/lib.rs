@@ -40,6 +40,8 @@ extern crate std;
 mod hint;
 
 mod buffer;
+mod list;
+
 pub mod json;
 
 pub mod sse;
@@ -47,7 +49,6 @@ pub mod sse;
 mod frame;
 
 mod limits;
-mod list;
 mod turn;
 
 mod error;

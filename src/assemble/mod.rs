@@ -27,7 +27,7 @@ use crate::{
     hint::{mostly, rarely},
     limits::{Limit, Limits},
     list::List,
-    turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Lane, Quirks, Usage},
+    turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Kept, Lane, Quirks, Usage},
 };
 
 /// Why a delta cannot be applied.
@@ -275,6 +275,10 @@ impl Assembler {
         let raw = payload.raw(json);
         self.charge(raw.len())?;
         let kept = self.usage_mut().kept_mut();
+        if kept.is_empty() {
+            // A second part of about this size mostly follows.
+            *kept = Kept::of(String::with_capacity(raw.len() + raw.len().min(512)));
+        }
         if payload.slot(json).shape == Shape::Member {
             kept.add(&raw)
         } else {

@@ -84,7 +84,7 @@ impl Assembler {
             // Most turns have one or two parts.
             self.drafts = Vec::with_capacity(2);
         } else if self.drafts.len() == self.drafts.capacity() {
-            self.drafts.reserve_exact(3.max(self.drafts.len()));
+            self.drafts.reserve_exact(self.drafts.len().clamp(3, 32).max(self.drafts.len() / 2));
         }
         self.drafts.push(Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number));
         if lane == Lane::Call {
@@ -111,7 +111,7 @@ impl Assembler {
     }
 
     /// Applies the payload in `bytes`, if it is the same lone `Append` as the one before, but for its string. `read`
-    /// shows that string to the appender, and returns where the payload ends. If it returns `None`, nothing changes.
+    /// shows that string to the appender, and returns where the payload ends. With `None`, the text stays as it was.
     #[inline(always)]
     pub(crate) fn append_again(
         &mut self,

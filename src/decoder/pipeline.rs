@@ -66,7 +66,7 @@ impl Sink for Pipeline {
     }
 
     #[inline(always)]
-    fn read_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
+    fn unmatched_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt> {
         self.read_in_full(frame)
     }
 
@@ -110,11 +110,12 @@ impl Pipeline {
     /// Returns where the payload ends.
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
-        // A miss here has changed nothing, so a streak outlasts a comment. A full read ends it.
+        // Failing this test leaves a streak as it is, so one can outlast a comment.
         if self.templates.may_match(input, frame) { self.take_any_match(input, frame) } else { Ok(None) }
     }
 
-    /// Takes the events at the start of `input` that continue the streak, and returns the rest.
+    /// Takes the events at the start of `input` that continue the streak, and returns the rest. An event that is refused
+    /// stays in that, so the next step finds the failure and queues it.
     #[inline(never)]
     pub(super) fn follow_streak<'a>(&mut self, mut input: &'a [u8]) -> &'a [u8] {
         while let Ok(Some(len)) = self.continue_streak(input, None) {

@@ -38,7 +38,7 @@ pub(crate) struct Slot {
     /// The value of a `Shape::Integer`.
     pub(crate) value: i64,
     pub(crate) shape: Shape,
-    /// How many containers are open around it.
+    /// How many containers are open around it, unless it is a `Shape::String`.
     pub(crate) depth: u8,
     /// Whether it is a hole in a template from the start: a delta may use its bytes, or they are known to vary.
     pub(crate) is_hole: bool,

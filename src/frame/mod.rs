@@ -80,8 +80,8 @@ pub(crate) trait Sink {
     /// Takes a payload and returns its length, or takes nothing since its JSON has a fault.
     fn payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
-    /// As `payload`, for one that `shortcut` has refused.
-    fn read_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
+    /// As `payload`, for one that `shortcut` has refused. It is inlined, since most full reads come this way.
+    fn unmatched_payload(&mut self, frame: &Frame<'_>) -> Result<Result<usize, Fault>, Halt>;
 
     fn keep_alive(&mut self);
 }

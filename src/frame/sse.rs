@@ -25,7 +25,7 @@ pub(super) struct Framer {
     unfinished: Option<Box<Unfinished>>,
     /// Whether any line has shown that this is SSE.
     is_confirmed: bool,
-    /// How many bytes follow the last line end of the chunk that ends at this offset.
+    /// How many bytes follow the last line end of the chunk that ends at the offset `chunk_end`.
     cut_len: usize,
     chunk_end: u64,
 }
@@ -63,7 +63,7 @@ impl Framer {
         }
         let envelope = Some(Envelope { opening, name_start: name.start });
         let frame = Frame { name: &opening[name], data, extent: Extent::Line, carrier: Carrier::Event, envelope };
-        let Ok(len) = sink.read_payload(&frame)? else { return Ok(None) };
+        let Ok(len) = sink.unmatched_payload(&frame)? else { return Ok(None) };
         self.is_confirmed = true;
         Ok(Some(start + len))
     }

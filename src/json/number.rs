@@ -85,7 +85,7 @@ pub(crate) fn find_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     if rarely(byte_at(bytes, at) | 0x20 == b'e') { find_exponent_end(bytes, at + 1) } else { Some(at) }
 }
 
-/// The value and the end of the count at `at`, if what stands there is one of up to 18 plain digits.
+/// The value and the end of the count at `at`, if it is up to 18 plain digits, followed as counts mostly are.
 #[inline(always)]
 pub(crate) fn count(bytes: &[u8], at: usize) -> Option<(i64, usize)> {
     let digit_at = |at| Some(byte_at(bytes, at).wrapping_sub(b'0')).filter(|&digit| digit < 10).map(i64::from);

@@ -253,7 +253,7 @@ pub(super) fn plain_ascii_len(block: u8x16) -> usize {
     first_set(specials(block) | block)
 }
 
-/// The end of the visible ASCII at `at`, which is within the first 32 bytes, unless that is near the end of `bytes`.
+/// The end of the visible ASCII at `at`, unless that is near the end of `bytes`. `at` must be under 32.
 #[inline(always)]
 pub(crate) fn skip_graphic(bytes: &[u8], at: usize) -> Option<usize> {
     let others =

@@ -95,7 +95,7 @@ pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut Strin
 }
 
 /// Adds a string to a text while scanning it, before it is known to be wanted. Only a short ASCII start goes in at
-/// once, so one that is not wanted costs no memory.
+/// once, so one that is not wanted costs little memory.
 pub(crate) struct Appender<'a> {
     text: &'a mut String,
     surrogates: &'a mut Surrogates,

@@ -81,7 +81,7 @@ impl Lines {
     }
 }
 
-/// For a place where one is expected.
+/// It is laid out for a caller that expects a line end.
 #[inline(always)]
 pub(crate) fn is_line_end(byte: u8) -> bool {
     mostly(byte == b'\n') || byte == b'\r'

@@ -39,9 +39,7 @@ impl Kept {
         }
         self.may_repeat = !earlier.is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
-        // Usage comes in two parts of about one size.
-        let spare = if self.may_repeat { 0 } else { members.len().min(400) };
-        self.json.reserve(members.len() + 2 + spare);
+        self.json.reserve(members.len() + 2);
         self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
     }
 

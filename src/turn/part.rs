@@ -4,7 +4,7 @@ use alloc::{borrow::Cow, string::String};
 
 use super::{BrokenCall, CallData, Kept, ToolCall, Verdict};
 
-/// What a part holds.
+/// What a part holds. The order counts: lanes are compared as numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lane {
     Text,
