@@ -119,7 +119,7 @@ impl Decoder {
                     break;
                 }
             }
-            rest = self.step(rest);
+            rest = if self.framer.is_between_events() { self.take_event(rest) } else { self.read_on(rest) };
             if rest.is_empty() {
                 break;
             }
@@ -127,10 +127,18 @@ impl Decoder {
     }
 
     #[inline(never)]
-    fn step<'a>(&mut self, rest: &'a [u8]) -> &'a [u8] {
+    fn take_event<'a>(&mut self, rest: &'a [u8]) -> &'a [u8] {
         self.run(
             #[inline(always)]
-            |framer, pipeline| framer.step(rest, pipeline),
+            |framer, pipeline| framer.take_event(rest, pipeline),
+        )
+    }
+
+    #[inline(never)]
+    fn read_on<'a>(&mut self, rest: &'a [u8]) -> &'a [u8] {
+        self.run(
+            #[inline(always)]
+            |framer, pipeline| framer.read_on(rest, pipeline),
         )
     }
 

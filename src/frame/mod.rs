@@ -15,7 +15,6 @@ use halt::EXCERPT_BYTES;
 pub(crate) use halt::{Halt, Malformed, excerpt};
 
 use crate::{
-    hint::mostly,
     json::{self, cursor::Fault, is_space},
     sse::{BOM, lines::skip_line_ends},
 };
@@ -143,25 +142,28 @@ impl Framer {
         self.fed += len as u64;
     }
 
-    /// Reads on in the chunk, mostly by one event, and returns what is then left of it.
+    /// Between events: takes the next, mostly in one step, and returns what is then left of the chunk.
     #[inline(always)]
-    pub(crate) fn step<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
-        if mostly(self.is_between_events) {
-            let len = match (sink.shortcut(rest)?, &mut self.format) {
-                (None, Format::Sse(framer)) => framer.plain_event(rest, self.fed, sink)?,
-                (len, _) => len,
-            };
-            if let Some(len) = len {
-                return Ok(skip_line_ends(&rest[len..]));
-            }
+    pub(crate) fn take_event<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
+        let len = match (sink.shortcut(rest)?, &mut self.format) {
+            (None, Format::Sse(framer)) => framer.plain_event(rest, self.fed, sink)?,
+            (len, _) => len,
+        };
+        match len {
+            Some(len) => Ok(skip_line_ends(&rest[len..])),
+            None => self.take_unusual_event(rest, sink),
         }
-        self.frame(rest, sink)
     }
 
-    /// Reads on until the next event could take the shortcut, and returns the rest.
     #[cold]
     #[inline(never)]
-    fn frame<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
+    fn take_unusual_event<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
+        self.read_on(rest, sink)
+    }
+
+    /// Reads until the next event could take the shortcut, and returns the rest.
+    #[inline(always)]
+    pub(crate) fn read_on<'a>(&mut self, rest: &'a [u8], sink: &mut impl Sink) -> Result<&'a [u8], Halt> {
         let input = &mut Input { rest, end: self.fed };
         match &mut self.format {
             Format::Unknown { .. } => self.recognise(input)?,
