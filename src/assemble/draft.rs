@@ -1,7 +1,6 @@
 //! A part and a choice while they stream.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
-use core::ops::Range;
 
 use super::{paths::Paths, restart::Boundaries};
 use crate::{
@@ -161,17 +160,6 @@ impl Draft {
             }
             _ => self.push_str(&payload.text(text)),
         }
-    }
-
-    /// Notes that a payload has added the text from `start` on, and returns where that is.
-    #[inline(always)]
-    pub(super) fn mark_fragment(&mut self, start: usize, payload_number: u64) -> Range<usize> {
-        let added = start..self.text.len();
-        if let Some(call) = &mut self.call {
-            call.boundaries.mark(start);
-            call.last_entry = payload_number;
-        }
-        added
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

@@ -86,14 +86,14 @@ impl Assembler {
         let draft = self.draft(part);
         let (choice, text) = (draft.choice, Cow::Borrowed(&draft.streamed()[start as usize..end as usize]));
         // Not a `match`, which would become a jump through a table.
-        let lane = draft.lane as u8;
-        if lane < Lane::Refusal as u8 {
-            if lane == Lane::Text as u8 {
+        let lane = draft.lane;
+        if lane < Lane::Refusal {
+            if lane == Lane::Text {
                 Event::Text { choice, part, text }
             } else {
                 Event::Reasoning { choice, part, text }
             }
-        } else if mostly(lane > Lane::Refusal as u8) {
+        } else if mostly(lane > Lane::Refusal) {
             Event::ToolCallFragment { choice, part, text }
         } else {
             Event::Refusal { choice, part, text }

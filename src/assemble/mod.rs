@@ -78,9 +78,9 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
-    pub(crate) const fn new(dialect: Dialect) -> Self {
+    pub(crate) const fn new() -> Self {
         Self {
-            dialect,
+            dialect: Dialect::Chat,
             limits: Limits::DEFAULT,
             seed: 0,
             records: Vec::new(),

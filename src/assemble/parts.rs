@@ -1,7 +1,6 @@
 //! Finding a delta's part, opening it, and adding to it.
 
 use alloc::{string::String, vec::Vec};
-use core::ops::Range;
 
 use super::{
     Applied, Assembler, Record, Refusal,
@@ -10,7 +9,7 @@ use super::{
     keys::{Key, hash, space},
 };
 use crate::{
-    buffer::push,
+    buffer,
     delta::{Index, Payload, Shape, SlotId},
     hint::{mostly, rare},
     json::text::Appender,
@@ -84,6 +83,7 @@ impl Assembler {
             // Most turns have one or two parts.
             self.drafts = Vec::with_capacity(2);
         } else if self.drafts.len() == self.drafts.capacity() {
+            // It doubles while that is cheap, and then grows by half.
             self.drafts.reserve_exact(self.drafts.len().clamp(3, 32).max(self.drafts.len() / 2));
         }
         self.drafts.push(Draft::new(self.choice, lane, wire_index.unwrap_or(NO_INDEX), self.payload_number));
@@ -119,16 +119,17 @@ impl Assembler {
         bytes: &[u8],
         read: impl FnOnce(&mut Appender<'_>) -> Option<usize>,
     ) -> Applied<Option<usize>> {
-        let draft = &mut self.drafts[part as usize];
-        let (start, mut appender) = (draft.text.len(), Appender::new(&mut draft.text, &mut draft.surrogates));
-        let Some(len) = read(&mut appender) else {
-            rare();
-            draft.text.truncate(start);
-            return Ok(None);
-        };
-        appender.finish(bytes);
-        let (added, is_reported) = (draft.mark_fragment(start, self.payload_number), draft.lane != Lane::Other);
-        self.report(part, added, is_reported).map(|()| Some(len))
+        self.try_write(
+            part,
+            true,
+            #[inline(always)]
+            |draft| {
+                let mut appender = Appender::new(&mut draft.text, &mut draft.surrogates);
+                let len = read(&mut appender)?;
+                appender.finish(bytes);
+                Some(len)
+            },
+        )
     }
 
     #[inline(never)]
@@ -173,26 +174,41 @@ impl Assembler {
 
     #[inline(always)]
     fn write(&mut self, part: u32, is_started: bool, push: impl FnOnce(&mut Draft)) -> Applied {
-        let draft = &mut self.drafts[part as usize];
-        let start = draft.text.len();
-        push(draft);
-        let added = draft.mark_fragment(start, self.payload_number);
-        let is_reported = is_started && draft.lane != Lane::Other;
-        self.report(part, added, is_reported)
+        let written = self.try_write(part, is_started, |draft| {
+            push(draft);
+            Some(())
+        });
+        written.map(drop)
     }
 
-    /// Counts a fragment that was just `added` to a part, and queues its event.
+    /// Counts the fragment that `push` adds to a part, and queues its event. If `push` gives up, its text is taken back.
     #[inline(always)]
-    fn report(&mut self, part: u32, added: Range<usize>, is_reported: bool) -> Applied {
-        let Range { start, end } = added;
+    fn try_write<T>(
+        &mut self,
+        part: u32,
+        is_started: bool,
+        push: impl FnOnce(&mut Draft) -> Option<T>,
+    ) -> Applied<Option<T>> {
+        let draft = &mut self.drafts[part as usize];
+        let start = draft.text.len();
+        let Some(outcome) = push(draft) else {
+            rare();
+            draft.text.truncate(start);
+            return Ok(None);
+        };
+        let (end, is_reported) = (draft.text.len(), is_started && draft.lane != Lane::Other);
+        if let Some(call) = &mut draft.call {
+            call.boundaries.mark(start);
+            call.last_entry = self.payload_number;
+        }
         if let Err(refusal) = self.charge(end - start) {
             self.draft_mut(part).text.truncate(start);
             return Err(refusal);
         }
         if mostly(is_reported && end > start) {
-            push(&mut self.records, Record::Fragment { part, start: start as u32, end: end as u32 });
+            buffer::push(&mut self.records, Record::Fragment { part, start: start as u32, end: end as u32 });
         }
-        Ok(())
+        Ok(Some(outcome))
     }
 
     /// Whole text from a server that may also have streamed it.

@@ -48,7 +48,7 @@ impl Decoder {
     #[inline]
     pub const fn new(dialect: Dialect) -> Self {
         // One copy of a constant is quicker than setting each field.
-        let mut decoder = const { Self { framer: Framer::new(), pipeline: Pipeline::new(Dialect::Chat, false) } };
+        let mut decoder = const { Self { framer: Framer::new(), pipeline: Pipeline::new() } };
         decoder.pipeline.assembler.dialect = dialect;
         decoder
     }
@@ -64,7 +64,9 @@ impl Decoder {
     /// # Ok::<(), toolstream::Error>(())
     /// ```
     pub const fn detecting() -> Self {
-        Self { framer: Framer::new(), pipeline: Pipeline::new(Dialect::Chat, true) }
+        let mut decoder = Self::new(Dialect::Chat);
+        decoder.pipeline.is_detecting = true;
+        decoder
     }
 
     /// Sets the limits. Like the other settings, it belongs before the first `feed`.

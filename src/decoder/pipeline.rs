@@ -13,7 +13,6 @@ use crate::{
     limits::Limit,
     sse::lines::{is_line_end, skip_line_ends},
     template::Templates,
-    turn::Dialect,
 };
 
 pub(super) struct Pipeline {
@@ -88,14 +87,14 @@ fn can_take(input: &[u8], end: usize, frame: Option<&Frame<'_>>, max_payload: us
 
 impl Pipeline {
     #[inline]
-    pub(super) const fn new(dialect: Dialect, is_detecting: bool) -> Self {
+    pub(super) const fn new() -> Self {
         Self {
             state: State::Reading,
-            assembler: Assembler::new(dialect),
+            assembler: Assembler::new(),
             reports_payloads: false,
             uses_fast_path: true,
             is_recognised: false,
-            is_detecting,
+            is_detecting: false,
             has_marker: false,
             began_with_reply: false,
             unrecognised: None,

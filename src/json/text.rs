@@ -1,4 +1,4 @@
-//! Turns the content of a JSON string, which has been scanned, into text. Invalid UTF-8 becomes U+FFFD.
+//! Turns the content of a JSON string into text. Invalid UTF-8 becomes U+FFFD.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::{convert::identity, ops::Range};
@@ -81,7 +81,7 @@ fn replace_invalid(bytes: &[u8]) -> String {
 /// Content is long from this many bytes on.
 const LONG: usize = 4 * WIDE_BLOCK;
 
-/// Appends what the string's content at a place in `bytes` stands for. Its quote, or the end, must follow it.
+/// Appends what the scanned content at a place in `bytes` stands for. Its quote, or the end, must follow it.
 #[inline(always)]
 pub(crate) fn unescape_into(bytes: &[u8], content: Range<usize>, out: &mut String, surrogates: &mut Surrogates) {
     let Range { start: mut at, end } = content;

@@ -4,8 +4,8 @@ use alloc::{borrow::Cow, string::String};
 
 use super::{BrokenCall, CallData, Kept, ToolCall, Verdict};
 
-/// What a part holds. The order counts: lanes are compared as numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a part holds. The order counts: `Refusal` is the last kind of text, and calls and other blocks follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Lane {
     Text,
     Reasoning,
