@@ -23,7 +23,7 @@ pub(crate) use {
 
 use crate::{
     hint::mostly,
-    json::text::{lossy, unescape_at},
+    json::text::{lossy_at, unescape_at},
     turn::{CallKind, Count, ExtraKind, FinishReason, Lane, Quirk},
 };
 
@@ -328,7 +328,7 @@ impl<'a> Payload<'a> {
     /// The slot as it is written.
     #[inline(always)]
     pub(crate) fn raw(&self, id: SlotId) -> Cow<'a, str> {
-        lossy(self.bytes(id))
+        lossy_at(self.bytes, self.slot(id).range())
     }
 
     /// What the slot stands for as the content of a string.

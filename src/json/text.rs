@@ -60,6 +60,29 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// As `lossy`, for a place in `bytes`.
+#[inline(always)]
+pub(crate) fn lossy_at(bytes: &[u8], place: Range<usize>) -> Cow<'_, str> {
+    match text_at(bytes, place.clone()) {
+        Some(text) => text.into(),
+        None => replace_invalid(&bytes[place]).into(),
+    }
+}
+
+/// As `as_text`. It checks whole blocks around `place` where it can, since simdutf8 is slow with a piece of one.
+#[inline(never)]
+fn text_at(bytes: &[u8], place: Range<usize>) -> Option<&str> {
+    let in_blocks = || {
+        let len = place.len().next_multiple_of(WIDE_BLOCK);
+        let start = place.start.min(bytes.len().checked_sub(len)?);
+        simdutf8::basic::from_utf8(&bytes[start..start + len]).ok()?.get(place.start - start..place.end - start)
+    };
+    in_blocks().or_else(|| {
+        rare();
+        as_text(&bytes[place.clone()])
+    })
+}
+
 /// As `lossy`, without a copy.
 pub(crate) fn into_lossy(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|other| replace_invalid(other.as_bytes()))
@@ -146,7 +169,7 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
         let stop = if bytes[at] == b'\\' { at } else { find_special(bytes, at).min(end) };
         if stop > at {
             surrogates.flush(|c| out.push(c));
-            out.push_str(&lossy(&bytes[at..stop]));
+            out.push_str(&lossy_at(bytes, at..stop));
         }
         let Some(Ok((unit, later))) = bytes.get(stop + 1..end).map(read_escape) else { return };
         surrogates.push(unit, |c| out.push(c));
@@ -205,7 +228,7 @@ fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
     'blocks: while let Some(window) = chunk_at::<{ 2 * WIDE_BLOCK }>(bytes, at) {
         if len + WIDE_BLOCK >= FULL {
             let whole = whole_characters(&buffer[..len]);
-            out.push_str(&lossy(&buffer[..whole]));
+            out.push_str(&lossy_at(&buffer, 0..whole));
             buffer.copy_within(whole..len, 0);
             len -= whole;
         }
@@ -229,7 +252,7 @@ fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
         at += from;
     }
     let whole = whole_characters(&buffer[..len]);
-    out.push_str(&lossy(&buffer[..whole]));
+    out.push_str(&lossy_at(&buffer, 0..whole));
     at - (len - whole)
 }
 
@@ -256,7 +279,7 @@ pub(crate) fn unescape_at(bytes: &[u8], content: Range<usize>) -> Cow<'_, str> {
 
 #[inline(never)]
 fn plain_text(bytes: &[u8], content: Range<usize>) -> Option<&str> {
-    if find_special(bytes, content.start) >= content.end { as_text(&bytes[content]) } else { None }
+    if find_special(bytes, content.start) >= content.end { text_at(bytes, content) } else { None }
 }
 
 #[inline(never)]
