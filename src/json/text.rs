@@ -187,23 +187,28 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Resu
     let mut at = stretch.start;
     while let Some(block) = block_at(bytes, at) {
         if !mostly(out.capacity() - out.len() > BLOCK) {
-            reserve(out, 2 * BLOCK);
-            continue;
+            break;
         }
         let len = plain_ascii_len(block);
-        push_ascii(out, block, len);
-        at += len;
-        if mostly(byte_at(bytes, at) == b'"') {
-            return Ok(at);
-        } else if at >= stretch.end {
-            break;
-        } else if len < BLOCK {
+        if len == BLOCK {
+            // With a constant length, the next block need not wait for this one.
+            push_ascii(out, block, BLOCK);
+            at += BLOCK;
+        } else {
+            push_ascii(out, block, len);
+            at += len;
+            if mostly(byte_at(bytes, at) == b'"') {
+                return Ok(at);
+            }
             let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
             if byte_at(bytes, at) != b'\\' || meaning == 0 {
                 break;
             }
             out.push(char::from(meaning & 0x7f));
             at += 2;
+        }
+        if at >= stretch.end {
+            break;
         }
     }
     Err(at)

@@ -41,6 +41,21 @@ fn assert_reads_as_serde_json_does(content: &[u8]) {
 }
 
 #[test]
+fn kept_text_is_read_alike_whatever_stands_around_it() {
+    let valid_and_not: [&[u8]; 3] = ["é€".as_bytes(), b"\xff", b"\xe2\x82"];
+    for (text, neighbour) in valid_and_not.iter().flat_map(|&text| valid_and_not.map(|neighbour| (text, neighbour))) {
+        for gap in 0..70 {
+            let other = [&b"x".repeat(gap)[..], &neighbour.repeat(30)].concat();
+            let (id, model) = ([br#""id":""#, text, br#"","a":""#].concat(), [br#"","model":""#, text].concat());
+            let run =
+                decode(Dialect::Chat, [br#"data: {"choices":[{}],"#, &id[..], &other, &model, b"\"}\n\n"].concat());
+            let expected = String::from_utf8_lossy(text);
+            assert_eq!((run.turn().id(), run.turn().model()), (Some(&*expected), Some(&*expected)));
+        }
+    }
+}
+
+#[test]
 fn any_mix_of_text_and_escapes_is_unescaped() {
     // A few kinds at a time, since a rare escape ends a long stretch.
     let pieces = vec(select(PIECES), 1..5).prop_flat_map(|kinds| vec(select(kinds), 0..400));
