@@ -1,7 +1,7 @@
 //! Looks ahead for an object's `type`, which says how its other members are to be read.
 //!
-//! It is mostly the first member or, from a server that sorts its keys, the last. Only elsewhere does it cost a walk.
-//! Of two, the first counts. Any fault is left for the read itself to find.
+//! It is mostly the first member, the one after a leading `id` or, from a server that sorts its keys, the last. Only
+//! elsewhere does it cost a walk. Of two, the first counts. Any fault is left for the read itself to find.
 
 use alloc::borrow::Cow;
 
@@ -20,20 +20,23 @@ use crate::{
 };
 
 const LEADING: &[u8; 9] = br#"{"type":""#;
-const TRAILING: &[u8] = br#","type":""#;
+const FOLLOWING: &[u8] = br#","type":""#;
 
 impl<'a> Reader<'a> {
     /// The `type` of the next object. Read that member with `pass_tag` when it comes.
     #[inline(always)]
     pub(crate) fn tag(&mut self) -> Cow<'a, [u8]> {
-        self.leading_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
+        self.leading_tag().or_else(|| self.tag_after_id()).map_or_else(|| find_tag(self.cursor), Cow::Borrowed)
     }
 
     /// As `tag`, for the payload's own object, whose members must be read next. A leading `type` is left out of them.
     #[inline(always)]
     pub(crate) fn take_tag(&mut self) -> Cow<'a, [u8]> {
         let Some(tag) = self.leading_tag() else {
-            return self.trailing_tag().map_or_else(|| find_tag(self.cursor), Cow::Borrowed);
+            return self
+                .tag_after_id()
+                .or_else(|| self.trailing_tag())
+                .map_or_else(|| find_tag(self.cursor), Cow::Borrowed);
         };
         self.skip_leading(tag);
         tag.into()
@@ -70,6 +73,12 @@ impl<'a> Reader<'a> {
         if mostly(chunk_at(bytes, at)? == LEADING) { plain_word(bytes, at + LEADING.len()) } else { None }
     }
 
+    #[inline(never)]
+    fn tag_after_id(&self) -> Option<&'a [u8]> {
+        let id = self.cursor.bytes[self.cursor.at..].strip_prefix(br#"{"id":""#)?;
+        plain_word(id[plain_word(id, 0)?.len() + 1..].strip_prefix(FOLLOWING)?, 0)
+    }
+
     /// A guess from the end of the line. It is wrong only if the JSON goes on past the line, or has an earlier `type`.
     /// Either fails the read, and the framer then offers the payload again with its exact extent.
     #[cold]
@@ -78,7 +87,7 @@ impl<'a> Reader<'a> {
         let bytes = Some(self.cursor.bytes).filter(|_| self.extent == Extent::Line)?;
         let content = bytes[..memchr::memchr2(b'\n', b'\r', bytes)?].strip_suffix(b"\"}")?;
         let (before, tag) = content.split_at(memchr::memrchr2(b'"', b'\\', content)? + 1);
-        self.guessed_tag_start = before.strip_suffix(TRAILING)?.len();
+        self.guessed_tag_start = before.strip_suffix(FOLLOWING)?.len();
         Some(tag)
     }
 }
