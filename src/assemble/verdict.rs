@@ -49,9 +49,9 @@ pub(super) fn judge(text: &str, boundaries: Option<&Boundaries>, quirks: &mut Qu
 
 /// `Err` if the text is not even the start of JSON.
 fn plain_reading(text: &str, quirks: &mut Quirks) -> Result<Reading, ErrorKind> {
-    let value = text.trim_matches([' ', '\t', '\n', '\r']);
+    let value = text.trim_ascii();
     Ok(match json::validate(text).map_err(|fault| fault.kind) {
-        _ if value.is_empty() => Reading::Empty,
+        Err(ErrorKind::UnexpectedEnd) if value.is_empty() => Reading::Empty,
         Err(ErrorKind::UnexpectedEnd) => Reading::Broken(BrokenReason::CutOff),
         Err(ErrorKind::TooDeep) => Reading::Broken(BrokenReason::TooDeep),
         Err(fault) => return Err(fault),
