@@ -214,7 +214,8 @@ impl Assembler {
     /// Whole text from a server that may also have streamed it.
     #[inline(never)]
     pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
-        if self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
+        let is_in_frozen_item = self.snapshot.is_none();
+        if is_in_frozen_item || self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
             return Ok(());
         }
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
