@@ -142,6 +142,19 @@ fn so_does_one_of_another_dialect() {
 }
 
 #[test]
+fn so_does_one_that_expects_a_response_to_be_announced_again() {
+    let delta = json!({"type": "response.output_text.delta", "item_id": "m".repeat(800), "delta": "a"});
+    for size in (0..6000).step_by(250) {
+        let created = json!({"type": "response.created", "response": {"instructions": "x".repeat(size)}});
+        for order in [[&created, &delta, &delta], [&delta, &delta, &created]] {
+            let events = order.map(|event| format!("data: {event}\n\n"));
+            let most = (1..=3).map(|count| held(Decoder::new(Dialect::Responses), &events[..count])).max().unwrap();
+            assert!(most < OVERHEAD_BYTES, "{most} bytes for instructions of {size}");
+        }
+    }
+}
+
+#[test]
 fn the_peak_for_a_large_call_is_under_three_times_its_size() {
     const SIZE: usize = 10_000_000;
     for fragment_bytes in [1_000, SIZE] {

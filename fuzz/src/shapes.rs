@@ -37,6 +37,10 @@ const CHAT: &[&str] = &[
 
 const RESPONSES: &[&str] = &[
     r#"response.created {"type":"response.created","response":{"id":"$D","model":"$M","output":[]}}"#,
+    r#" {"type":"response.created","response":{"a":$V}}"#,
+    r#" {"type":"response.in_progress","response":{"a":$V}}"#,
+    r#" {"type":"response.output_item.done","output_index":$I,"item":{"id":"i","type":"$T","name":"f"$W}}"#,
+    r#" {"type":"response.completed","response":{"output":[{"id":"i","type":"$T","name":"f"$W}]}}"#,
     r#"response.output_item.added {"type":"response.output_item.added","output_index":$I,"item":{"type":"function_call","id":"$D","call_id":"$D","name":"$M","arguments":"$A"}}"#,
     r#"response.output_item.added {"type":"response.output_item.added","output_index":$I,"item":{"type":"$T","id":"$D","name":"$M","content":$V}}"#,
     r#"response.function_call_arguments.delta {"type":"response.function_call_arguments.delta","sequence_number":$N,"item_id":"$D","output_index":$I,"delta":"$A","obfuscation":"$S"}"#,

@@ -184,6 +184,10 @@ impl Assembler {
         }
     }
 
+    pub(crate) fn kept_by_closed_part(&self, number: i32) -> Option<&[u8]> {
+        self.drafts.get(number as usize).filter(|draft| draft.is_closed).map(|draft| draft.kept.as_str().as_bytes())
+    }
+
     /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
     #[inline(never)]
     pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {

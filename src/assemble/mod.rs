@@ -287,9 +287,9 @@ impl Assembler {
         Ok(())
     }
 
-    /// The length of the cumulative extra that `bytes` start with, if it is one of the first choice's last few.
-    pub(crate) fn find_repeat(&self, bytes: &[u8]) -> Option<usize> {
-        self.choices.first()?.cumulative_extras().find(|known| bytes.starts_with(known)).map(<[u8]>::len)
+    /// The last few extras of the first choice that a server may repeat.
+    pub(crate) fn cumulative_extras(&self) -> impl Iterator<Item = &[u8]> {
+        self.choices.iter().take(1).flat_map(ChoiceDraft::cumulative_extras)
     }
 
     #[inline(never)]

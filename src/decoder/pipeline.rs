@@ -5,13 +5,13 @@ use alloc::boxed::Box;
 use super::outcome::{Failed, State};
 use crate::{
     assemble::{Assembler, Record, Refusal},
-    delta::{Ending, Payload, Reader, Script},
+    delta::{Ending, Payload, Reader, Repeat, Script},
     error::Error,
     frame::{Extent, Frame, Halt, Sink},
     hint::{mostly, rarely},
     json::{self, cursor::Fault, scan::byte_at},
     limits::Limit,
-    sse::lines::{is_line_end, skip_line_ends},
+    sse::lines::{has_line_end, is_line_end, skip_line_ends},
     template::Templates,
 };
 
@@ -26,6 +26,8 @@ pub(super) struct Pipeline {
     pub(super) has_marker: bool,
     /// Whether the first payload was a whole reply.
     pub(super) began_with_reply: bool,
+    /// Whether every payload so far had to end with its line, so that nothing kept from one holds a line end.
+    has_read_only_lines: bool,
     /// What to say if nothing is ever recognised.
     pub(super) unrecognised: Option<Box<Error>>,
     pub(super) templates: Templates,
@@ -97,6 +99,7 @@ impl Pipeline {
             is_detecting: false,
             has_marker: false,
             began_with_reply: false,
+            has_read_only_lines: true,
             unrecognised: None,
             templates: Templates::new(),
             streak: None,
@@ -109,8 +112,12 @@ impl Pipeline {
     /// Returns where the payload ends.
     #[inline(always)]
     fn take_match(&mut self, input: &[u8], frame: Option<&Frame<'_>>) -> Result<Option<usize>, Failed> {
-        // Failing this test leaves a streak as it is, so one can outlast a comment.
-        if self.templates.may_match(input, frame) { self.take_any_match(input, frame) } else { Ok(None) }
+        // Failing this test leaves a streak as it is, so one can outlast a comment, or an event that a chunk cuts.
+        if self.templates.may_match(input, frame, self.streak.is_some()) {
+            self.take_any_match(input, frame)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Takes the events at the start of `input` that continue the streak, and returns the rest. An event that is refused
@@ -183,8 +190,9 @@ impl Pipeline {
             self.full_reads += 1;
         }
         self.streak = None;
+        self.has_read_only_lines &= frame.extent == Extent::Line;
         let preamble = self.templates.preamble_in(frame.data);
-        let find_repeat = |bytes: &[u8]| if self.uses_fast_path { self.assembler.find_repeat(bytes) } else { None };
+        let find_repeat = |kind, bytes: &[u8]| self.find_repeat(kind, bytes);
         let is_learning = self.templates.is_learning();
         let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
         let len = match reader.run(self.assembler.dialect.wire().read) {
@@ -206,6 +214,20 @@ impl Pipeline {
             self.start_streak();
         }
         Ok(Ok(len))
+    }
+
+    /// The length of the known value that `bytes` start with.
+    pub(super) fn find_repeat(&self, kind: Repeat, bytes: &[u8]) -> Option<usize> {
+        // A line end that was sound in a payload of several lines would end this one.
+        let is_usable = |known: &[u8]| !known.is_empty() && (self.has_read_only_lines || !has_line_end(known));
+        let len_of = |known: &[u8]| (bytes.starts_with(known) && is_usable(known)).then_some(known.len());
+        match kind {
+            Repeat::Extra if self.uses_fast_path => self.assembler.cumulative_extras().find_map(len_of),
+            Repeat::Extra => None,
+            // A rule more than a shortcut, as it leaves deltas out, so it holds without the fast path too.
+            Repeat::Part(number) => self.assembler.kept_by_closed_part(number).and_then(len_of),
+            Repeat::Echo => len_of(self.templates.echo()),
+        }
     }
 
     /// What only a first or an unusual payload needs before it is applied.

@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{Decoder, Dialect};
-use crate::delta::MAX_TEMPLATE_BYTES;
+use crate::delta::{MAX_TEMPLATE_BYTES, Repeat};
 
 const EVENTS: usize = 200;
 
@@ -90,9 +90,24 @@ fn so_are_events_that_chunks_cut_or_that_a_host_frames() {
         assert!(reads <= most, "{reads} full reads in chunks of {size}");
     }
     let mut decoder = Decoder::new(Dialect::Chat);
+    decoder.feed(&body.as_bytes()[..body.len() - 9]);
+    assert!(decoder.pipeline.streak.is_some());
+
+    let mut decoder = Decoder::new(Dialect::Chat);
     (0..EVENTS).for_each(|n| drop(decoder.feed_payload(chat(0, &text(n), "", "").as_bytes())));
     assert_eq!(decoder.pipeline.full_reads, 2);
     assert!(decoder.pipeline.streak.is_some());
+}
+
+#[test]
+fn what_responses_says_again_is_known() {
+    let (response, item) = (r#"{"id":"r"}"#, r#"{"id":"m","type":"message"}"#);
+    let mut decoder = Decoder::new(Dialect::Responses);
+    decoder.feed_payload(format!(r#"{{"type":"response.created","response":{response}}}"#).as_bytes());
+    decoder.feed_payload(format!(r#"{{"type":"response.output_item.done","item":{item}}}"#).as_bytes());
+    for (kind, value) in [(Repeat::Echo, response), (Repeat::Part(0), item)] {
+        assert_eq!(decoder.pipeline.find_repeat(kind, format!("{value},").as_bytes()), Some(value.len()));
+    }
 }
 
 #[test]

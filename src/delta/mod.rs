@@ -15,7 +15,7 @@ use alloc::borrow::Cow;
 use core::{num::NonZeroU32, ops::Range};
 
 pub(crate) use {
-    reader::{Reader, words},
+    reader::{Reader, Repeat, words},
     script::Script,
     slots::is_filled,
     walk::members,

@@ -48,8 +48,19 @@ pub(crate) struct Reader<'a> {
     pub(crate) script: Script,
 }
 
-/// The length of a value from an earlier payload, if some bytes start with one.
-pub(crate) type FindRepeat<'a> = &'a dyn Fn(&[u8]) -> Option<usize>;
+/// A kind of value that servers send again, byte for byte.
+#[derive(Clone, Copy)]
+pub(crate) enum Repeat {
+    /// One of the last few cumulative extras.
+    Extra,
+    /// What the part with this number keeps, if it is closed.
+    Part(i32),
+    /// The value that was last given to `expect_echo`.
+    Echo,
+}
+
+/// The length of such a value from an earlier payload, if some bytes start with one.
+pub(crate) type FindRepeat<'a> = &'a dyn Fn(Repeat, &[u8]) -> Option<usize>;
 
 impl<'a> Reader<'a> {
     /// A reader of `frame` that skips `preamble` bytes, which end in a comma.
@@ -99,6 +110,18 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn expect_no_repeat(&mut self) {
         self.script.may_repeat = false;
+    }
+
+    /// Says that a later payload is likely to hold the value that was just read, at the same depth.
+    pub(crate) fn expect_echo(&mut self, start: usize) {
+        self.script.echo = Some(self.value_since(start));
+    }
+
+    /// Passes over the next value if it repeats one that an earlier payload had, and so has been checked.
+    #[inline(never)]
+    pub(crate) fn pass_repeat(&mut self, kind: Repeat) -> bool {
+        let rest = &self.cursor.bytes[self.value_start()..];
+        (self.find_repeat)(kind, rest).inspect(|len| self.cursor.at += len).is_some()
     }
 
     /// The first byte of the next value. Read the value with a method whose slot keeps that byte, or has none.

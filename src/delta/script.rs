@@ -9,6 +9,8 @@ use crate::{limits::Limits, list::List};
 pub(crate) struct Script {
     /// It applies before the deltas, and a template has no need to repeat it.
     pub(crate) identity: Identity,
+    /// A value that a later payload is likely to hold too.
+    pub(crate) echo: Option<SlotId>,
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
     pub(crate) ending: Ending,
@@ -28,6 +30,7 @@ impl Script {
     pub(crate) fn new(limits: &Limits, may_repeat: bool) -> Self {
         Self {
             identity: Identity::default(),
+            echo: None,
             deltas: List::default(),
             slots: List::default(),
             is_recognised: false,

@@ -2,7 +2,7 @@
 
 use core::{mem, ops::Range};
 
-use super::{MAX_TEMPLATE_BYTES, Reader, Shape, Slot, SlotId};
+use super::{MAX_TEMPLATE_BYTES, Reader, Repeat, Shape, Slot, SlotId};
 use crate::{
     hint::{mostly, rarely},
     json::{number, scan::find_near_quote, string},
@@ -131,15 +131,10 @@ impl Reader<'_> {
     /// As `raw`, for a list that was checked in an earlier payload. Perplexity repeats its sources in every event.
     #[inline]
     pub(super) fn repeated_list(&mut self) -> Option<SlotId> {
+        let start = self.value_start();
         // Only at the top is it surely no deeper than it was.
-        if self.cursor.peek() != b'[' || self.cursor.depth > 1 {
-            return None;
-        }
-        let (start, rest) = (self.cursor.at, &self.cursor.bytes[self.cursor.at..]);
-        // A line end that was sound in a payload of several lines would end this one.
-        let len = (self.find_repeat)(rest).filter(|&len| memchr::memchr2(b'\n', b'\r', &rest[..len]).is_none())?;
-        self.cursor.at += len;
-        Some(self.slot(start..start + len, Shape::Filled, 0, true))
+        (self.cursor.byte() == b'[' && self.cursor.depth == 1 && self.pass_repeat(Repeat::Extra))
+            .then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
     }
 
     /// A call's arguments: a string's text, or any other value but `null` as it is written, however deep.

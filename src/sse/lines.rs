@@ -87,6 +87,11 @@ pub(crate) fn is_line_end(byte: u8) -> bool {
     mostly(byte == b'\n') || byte == b'\r'
 }
 
+#[inline]
+pub(crate) fn has_line_end(bytes: &[u8]) -> bool {
+    memchr::memchr2(b'\n', b'\r', bytes).is_some()
+}
+
 /// How many bytes follow the last line end.
 #[inline(always)]
 pub(crate) fn cut_line_len(input: &[u8]) -> usize {

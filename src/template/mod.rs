@@ -13,6 +13,7 @@
 //! once they are seen to vary.
 
 mod compile;
+mod echo;
 mod pattern;
 mod preamble;
 mod shelf;
@@ -20,6 +21,7 @@ mod step;
 
 use core::{mem, ops::Range};
 
+use echo::Echo;
 use preamble::Preamble;
 use shelf::Shelf;
 
@@ -46,6 +48,7 @@ pub(crate) struct Match<'a> {
 pub(crate) struct Templates {
     shelf: Shelf,
     preamble: Preamble,
+    echo: Echo,
     /// Which values vary from event to event, one bit for each kind. A wrong guess only costs a needless hole.
     varying: u64,
     /// How many payloads to let pass before making another template.
@@ -60,6 +63,7 @@ impl Templates {
         Self {
             shelf: Shelf::new(),
             preamble: Preamble::new(),
+            echo: Echo::NONE,
             varying: 0,
             wait: WARM_UP,
             fruitless: 0,
@@ -74,8 +78,8 @@ impl Templates {
 
     /// Whether `find` is worth calling.
     #[inline(always)]
-    pub(crate) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
-        self.has_any() && self.shelf.may_match(input, frame)
+    pub(crate) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> bool {
+        self.has_any() && self.shelf.may_match(input, frame, ends_streak)
     }
 
     /// Whether the template that last matched or was made only appends its one string to a part.
@@ -118,6 +122,11 @@ impl Templates {
         self.preamble.len_in(payload)
     }
 
+    /// An object that need not be read again, or nothing.
+    pub(crate) fn echo(&self) -> &[u8] {
+        self.echo.bytes()
+    }
+
     /// Whether the next payload could become a template.
     #[inline]
     pub(crate) fn is_learning(&self) -> bool {
@@ -127,7 +136,10 @@ impl Templates {
     /// Offers the payload of `len` bytes that was just read in full, and applied. Returns whether it is now a template.
     #[inline(always)]
     pub(crate) fn learn(&mut self, frame: &Frame<'_>, len: usize, script: &Script) -> bool {
-        self.preamble.learn(frame.data, script.preamble_end);
+        self.preamble.learn(frame, script.preamble_end);
+        if let Some(echo) = script.echo.filter(|_| !self.has_any()) {
+            self.echo = Echo::of(&frame.data[script.slots[echo.place()].range()]);
+        }
         if self.wait > 0 {
             self.wait -= 1;
             return false;
@@ -154,6 +166,7 @@ impl Templates {
         if self.has_any() && self.shelf.choose_for(script) {
             self.varying |= self.shelf.last.differences(payload, &script.slots);
         }
+        self.echo = Echo::NONE;
         self.shelf.last.compile(frame, payload, script, self.varying);
         self.shelf.trim()
     }

@@ -3,6 +3,11 @@
 
 use alloc::vec::Vec;
 
+use crate::{
+    frame::{Extent, Frame},
+    sse::lines::has_line_end,
+};
+
 const MAX_BYTES: usize = 320;
 /// One that keeps changing is given up on. Its values then get slots again, and so can become holes.
 const MAX_CHANGES: u8 = 2;
@@ -31,16 +36,17 @@ impl Preamble {
 
     /// Offers the first `len` bytes of a payload.
     #[inline]
-    pub(super) fn learn(&mut self, payload: &[u8], len: usize) {
+    pub(super) fn learn(&mut self, frame: &Frame<'_>, len: usize) {
         if len > 0 && self.bytes.is_empty() && self.changes < MAX_CHANGES && len <= MAX_BYTES {
-            self.keep(payload[..len].trim_ascii_end());
+            self.keep(frame, len);
         }
     }
 
     #[inline(never)]
-    fn keep(&mut self, preamble: &[u8]) {
+    fn keep(&mut self, frame: &Frame<'_>, len: usize) {
+        let preamble = frame.data[..len].trim_ascii_end();
         // Skipping a line end would hide it from a read that must stop at one.
-        if preamble.ends_with(b",") && memchr::memchr2(b'\n', b'\r', preamble).is_none() {
+        if preamble.ends_with(b",") && (frame.extent == Extent::Line || !has_line_end(preamble)) {
             self.bytes = preamble.into();
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The templates' share of the 4 KiB that an open decoder may hold.
-const MAX_HEAP_BYTES: usize = 2048;
+pub(super) const MAX_HEAP_BYTES: usize = 2048;
 
 /// Enough of a shape to guess whether it has come back: what it first appends to, and how many slots it has.
 type Outline = (Option<Lane>, u16);
@@ -36,18 +36,23 @@ impl Shelf {
         Self { last: Template::new(), other: None, replaced: None }
     }
 
-    /// Only the usual case, of one template and a framed event, is worth a test.
+    /// Whether `last` is worth a try. If a streak has just broken on this input, it can match only with another index.
     #[inline(always)]
-    pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
-        self.other.is_some() || frame.is_some() || self.last.may_match_opening(input)
+    fn may_match_last(&self, ends_streak: bool) -> bool {
+        !ends_streak || self.last.has_integer_hole
     }
 
-    /// The end of the match at the start of `input`, whose template becomes the `last`. If a streak has just broken
-    /// on this input, the last one can match only with another index.
+    /// Only the usual case, of one template, is worth a test.
+    #[inline(always)]
+    pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> bool {
+        self.other.is_some()
+            || self.may_match_last(ends_streak) && (frame.is_some() || self.last.may_match_opening(input))
+    }
+
+    /// The end of the match at the start of `input`, whose template becomes the `last`.
     #[inline(always)]
     pub(super) fn find(&mut self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> Option<usize> {
-        if let Some(end) = (!ends_streak || self.last.has_integer_hole).then(|| self.last.fill(input, frame)).flatten()
-        {
+        if let Some(end) = self.may_match_last(ends_streak).then(|| self.last.fill(input, frame)).flatten() {
             return Some(end);
         }
         let other = self.other.as_deref_mut()?;

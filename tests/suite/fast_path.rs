@@ -205,6 +205,35 @@ fn a_list_of_sources_is_passed_unread_only_if_it_is_the_same_and_on_one_line() {
 }
 
 #[test]
+fn so_is_a_response_that_is_announced_twice() {
+    let deepest = format!(r#"{{"a":{}{}}}"#, "[".repeat(125), "]".repeat(125));
+    let cases = [
+        (r#"{"id":"r"}"#, r#"{"id":"r"}"#, true),
+        (r#"{"id":"r"}"#, r#"{"id":"r","a":1}"#, true),
+        (r#"{"id":"r"}"#, r#"{"id":"r"}}"#, false),
+        (r#"{"id":"r"}"#, r#"{"id":"r",}"#, false),
+        ("1", "12", true),
+        ("{\ndata: }", "{\ndata: }", true),
+        ("{\ndata: }", "{\n}", false),
+        (&deepest, &deepest, true),
+    ];
+    for (first, second, is_sound) in cases {
+        let event = |(name, response)| format!(r#"{{"type":"response.{name}","response":{response}}}"#);
+        let events = [("created", first), ("in_progress", second), ("completed", "{}")].map(event);
+        assert_eq!(decode(Dialect::Responses, sse(events)).outcome.is_ok(), is_sound, "{second}");
+    }
+}
+
+#[test]
+fn so_is_a_done_item_in_the_summary() {
+    for (listed, is_sound) in [("{\"id\":\"i\"\ndata: }", true), ("{\"id\":\"i\"\n}", false)] {
+        let done = "{\"type\":\"response.output_item.done\",\"item\":{\"id\":\"i\"\ndata: }}".into();
+        let last = format!(r#"{{"type":"response.completed","response":{{"output":[{listed}]}}}}"#);
+        assert_eq!(decode(Dialect::Responses, sse([done, last])).outcome.is_ok(), is_sound, "{listed}");
+    }
+}
+
+#[test]
 fn events_of_any_size_and_in_ever_new_shapes_are_read() {
     let event = |key: usize, padding: usize| {
         format!(

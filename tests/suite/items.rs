@@ -198,6 +198,32 @@ fn the_summary_does_not_alter_an_item_that_is_done() {
 }
 
 #[test]
+fn nor_does_it_repeat_refusals_that_came_only_in_done_items() {
+    let refusal = |id, text| json!({"type": "message", "id": id, "content": [{"type": "refusal", "refusal": text}]});
+    let items = [refusal("m1", "No. "), refusal("m2", "Never.")];
+    let mut reworded = items.clone();
+    reworded.iter_mut().for_each(|item| item["status"] = "completed".into());
+    for summary in [&items, &reworded] {
+        let run = completed(&[done(0, items[0].clone()), done(1, items[1].clone())], summary);
+        assert_eq!(run.turn().refusal(), "No. Never.");
+    }
+}
+
+#[test]
+fn a_listed_item_is_passed_unread_only_if_it_is_done_and_the_same() {
+    let (first, second) = (call("a", X), call("b", Y));
+    let both = [("a", "f", Ok(X)), ("b", "f", Ok(Y))];
+    let summary = [first.clone(), second.clone()];
+    assert_eq!(completed(&[done(0, first.clone())], &summary).calls(), both);
+    assert_eq!(completed(&[done(1, second), done(0, first)], &summary).calls().len(), 2);
+
+    // Only its listing closes this one, and free text needs that after a token limit.
+    let free = json!({"type": "custom_tool_call", "call_id": "a", "name": "f", "input": "text"});
+    let last = json!({"type": "response.incomplete", "response": {"output": [free]}});
+    assert_eq!(decode(Dialect::Responses, sse([added(0, free), last])).verdicts(), [Ok("text")]);
+}
+
+#[test]
 fn a_refusal_does_not_take_over_the_id_of_its_message() {
     let piece = |kind, id, text| json!({"type": format!("response.{kind}.delta"), "item_id": id, "delta": text});
     let other = json!({"type": "message", "id": "other"});
@@ -247,6 +273,9 @@ fn an_events_type_may_stand_anywhere_and_no_lookalike_passes_for_it() {
     let escaped = tag.replace("delta", r"d\u0065lta");
     let payloads = [
         format!(r#"{{{tag},"delta":"a"}}"#),
+        format!(r#"{{"id":"e",{tag},"delta":"a",{other}}}"#),
+        format!(r#"{{"id":"\",\"type\":\"response.failed",{tag},"delta":"a"}}"#),
+        format!(r#"{{"id":"e","delta":"a",{tag}}}"#),
         format!(r#"{{"delta":"a",{tag}}}"#),
         format!(r#"{{"delta":"a",{tag} }} "#),
         format!(r#"{{"delta":"a", {tag}}}"#),

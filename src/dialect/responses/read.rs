@@ -1,7 +1,7 @@
 //! Reads an event, a whole response or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Opening, Reader, Word, Words, members, words},
+    delta::{Closing, Delta, Ending, Head, Index, Opening, Reader, Repeat, Word, Words, members, words},
     turn::{CallKind, Count, ExtraKind, FinishReason, FinishReason::*, Lane},
 };
 
@@ -83,7 +83,17 @@ fn event(r: &mut Reader, kind: Event) {
             Event::Item(opening) => item(r, opening, Index::Latest, false),
             _ => r.ignore(),
         },
-        "response" if matches!(kind, Event::Created | Event::Ended) => response(r, Some(kind)),
+        "response" => match kind {
+            Event::Created => {
+                let start = r.value_start();
+                response(r, Some(kind));
+                // `response.in_progress` says it all again.
+                r.expect_echo(start);
+            }
+            Event::Ended => response(r, Some(kind)),
+            _ if r.pass_repeat(Repeat::Echo) => {}
+            _ => r.ignore(),
+        },
         "error" => r.error(),
     });
     if output_index.is_some() {
@@ -119,7 +129,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
         "output" if is_final && r.peek() == b'[' => {
             r.recognise();
             r.end(Ending::Last);
-            r.each(|r, position| item(r, Opening::Summary, Index::Fixed(position), within.is_none()));
+            r.each(|r, position| listed_item(r, position, within.is_none()));
         },
         "output" => r.pass(),
         "usage" if is_final => usage(r),
@@ -130,6 +140,13 @@ fn response(r: &mut Reader, within: Option<Event>) {
     }
     if let Some(word) = reason.or(status) {
         r.push(Delta::Finish(word));
+    }
+}
+
+fn listed_item(r: &mut Reader, position: i32, is_reply: bool) {
+    // One that is just as its `output_item.done` had it says nothing new.
+    if !r.pass_repeat(Repeat::Part(position)) {
+        item(r, Opening::Summary, Index::Fixed(position), is_reply);
     }
 }
 
