@@ -108,17 +108,11 @@ impl Assembler {
                     _ => Subject::New,
                 }
             }
-            Opening::Summary => {
-                let was_streamed = |part: &u32| self.draft(*part).opened_in < self.payload_number;
-                let by_place = by_index.filter(|&part| self.draft(part).lane == lane);
-                let anonymous = self.latest(lane).filter(|&part| self.draft(part).wire_id().is_none());
-                let candidates = [by_index.filter(has_the_id), by_id(), by_item, by_place, anonymous];
-                match candidates.into_iter().flatten().find(was_streamed) {
-                    Some(part) if is_open(&part) => Subject::Known(part),
-                    Some(_) => Subject::Frozen,
-                    None => Subject::New,
-                }
-            }
+            Opening::Summary => match index {
+                Index::Part(part) if is_open(&part) => Subject::Known(part),
+                Index::Part(_) => Subject::Frozen,
+                _ => Subject::New,
+            },
         }
     }
 
@@ -184,7 +178,7 @@ impl Assembler {
         }
     }
 
-    pub(crate) fn kept_by_closed_part(&self, number: i32) -> Option<&[u8]> {
+    pub(crate) fn kept_by_closed_part(&self, number: u32) -> Option<&[u8]> {
         self.drafts.get(number as usize).filter(|draft| draft.is_closed).map(|draft| draft.kept.as_str().as_bytes())
     }
 

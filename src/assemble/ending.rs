@@ -40,7 +40,7 @@ impl Assembler {
         self.conclude(None);
     }
 
-    fn parts(&self) -> core::ops::Range<u32> {
+    pub(super) fn parts(&self) -> core::ops::Range<u32> {
         0..self.drafts.len() as u32
     }
 

@@ -13,6 +13,7 @@ mod keys;
 mod parts;
 mod paths;
 mod restart;
+mod summary;
 mod verdict;
 
 use alloc::{string::String, vec::Vec};
@@ -156,7 +157,7 @@ impl Assembler {
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
             Delta::Quirk(quirk) => self.quirks.insert(quirk),
             Delta::KeepAlive => self.records.push(Record::KeepAlive),
-            Delta::Unused => {}
+            Delta::Listed(_) | Delta::Unused => {}
         }
         Ok(())
     }

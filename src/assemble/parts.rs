@@ -40,6 +40,7 @@ impl Assembler {
         let is_open = |part: &u32| !self.draft(*part).is_closed && self.draft(*part).lane == lane;
         match index {
             Index::Named(id) => self.find_item(lane, id, payload).or_else(|| self.latest(lane).filter(is_open)),
+            Index::Part(part) => Some(part),
             Index::Same => self.selected,
             Index::Latest => self.latest(lane),
             Index::Adjacent => self.choice_at(self.choice)?.last.filter(is_open),

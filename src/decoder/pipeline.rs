@@ -200,7 +200,7 @@ impl Pipeline {
             fault => return Ok(fault),
         };
         let script = &mut reader.script;
-        if rarely(!self.is_recognised | script.overflowed | self.reports_payloads) {
+        if rarely(!self.is_recognised | script.overflowed | script.has_summary | self.reports_payloads) {
             self.admit(frame, len, script)?;
         }
         let payload = Payload { bytes: &frame.data[..len], slots: &script.slots };
@@ -243,6 +243,9 @@ impl Pipeline {
         }
         if script.overflowed {
             return Err(self.refuse(Refusal::Limit(Limit::Parts)).into());
+        }
+        if script.has_summary {
+            self.assembler.pair_summary(&mut script.deltas, &Payload { bytes: frame.data, slots: &script.slots });
         }
         if rarely(self.reports_payloads) {
             self.assembler.record_payload(&frame.data[..len]);

@@ -97,6 +97,8 @@ pub(crate) enum Index {
     Fixed(i32),
     /// The item whose id is in this slot.
     Named(SlotId),
+    /// The part with this number, which only the assembler knows.
+    Part(u32),
     /// The part that the last `Open` or `Entry` of this payload chose.
     Same,
     /// The last part of its lane.
@@ -188,6 +190,8 @@ pub(crate) enum Delta {
         head: Head,
         item: Option<SlotId>,
     },
+    /// The final summary lists the part with this number just as it was when it was done.
+    Listed(u32),
     /// A chat tool-call entry, which the rules assign to a call. A listed one comes from a whole message.
     Entry {
         index: Index,

@@ -54,7 +54,7 @@ pub(crate) enum Repeat {
     /// One of the last few cumulative extras.
     Extra,
     /// What the part with this number keeps, if it is closed.
-    Part(i32),
+    Part(u32),
     /// The value that was last given to `expect_echo`.
     Echo,
 }

@@ -13,6 +13,8 @@ pub(crate) struct Script {
     pub(crate) echo: Option<SlotId>,
     /// Whether the payload holds anything that is particular to the dialect.
     pub(crate) is_recognised: bool,
+    /// Whether it has an `Opening::Summary`.
+    pub(crate) has_summary: bool,
     pub(crate) ending: Ending,
     /// Where the members that only tell which response this is end, or zero.
     pub(crate) preamble_end: usize,
@@ -34,6 +36,7 @@ impl Script {
             deltas: List::default(),
             slots: List::default(),
             is_recognised: false,
+            has_summary: false,
             ending: Ending::None,
             preamble_end: 0,
             may_repeat,

@@ -140,6 +140,31 @@ fn the_summary_adds_only_what_was_never_streamed() {
 }
 
 #[test]
+fn a_streamed_item_stands_for_only_one_in_the_summary() {
+    let (a, b) = (call("a", X), call("b", Y));
+    for (index, summary) in [(0, [b.clone(), a.clone()]), (1, [a.clone(), b])] {
+        assert_eq!(completed(&[done(index, a.clone())], &summary).calls(), [("a", "f", Ok(X)), ("b", "f", Ok(Y))]);
+    }
+
+    let named = |id, text| json!({"type": "message", "id": id, "content": [{"type": "output_text", "text": text}]});
+    let (one, two) = (named("m1", "One. "), named("m2", "Two."));
+    let renamed = [named("n1", "One. "), named("n2", "Two.")];
+    let unkeyed = json!({"type": "response.output_text.delta", "delta": "One. Two."});
+    for summary in [[one.clone(), two.clone()], renamed] {
+        let streams = [
+            vec![done(0, one.clone())],
+            vec![done(None, one.clone())],
+            vec![done(None, one.clone()), done(None, two.clone())],
+            vec![done(1, one.clone()), done(2, two.clone())],
+            vec![unkeyed.clone()],
+        ];
+        for events in streams {
+            assert_eq!(completed(&events, &summary).turn().text(), "One. Two.", "{events:?} {summary:?}");
+        }
+    }
+}
+
+#[test]
 fn a_text_snapshot_completes_or_corrects_the_text() {
     for (snapshot, text, quirks) in
         [("Hello", "Hello", vec![]), ("", "Hel", vec![]), ("{}", "{}", vec![FragmentsReplaced])]

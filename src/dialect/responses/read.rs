@@ -145,9 +145,11 @@ fn response(r: &mut Reader, within: Option<Event>) {
 
 fn listed_item(r: &mut Reader, position: i32, is_reply: bool) {
     // One that is just as its `output_item.done` had it says nothing new.
-    if !r.pass_repeat(Repeat::Part(position)) {
-        item(r, Opening::Summary, Index::Fixed(position), is_reply);
+    if r.pass_repeat(Repeat::Part(position as u32)) {
+        return r.push(Delta::Listed(position as u32));
     }
+    r.script.has_summary = true;
+    item(r, Opening::Summary, Index::Fixed(position), is_reply);
 }
 
 fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
