@@ -1,6 +1,6 @@
 //! JSON objects with no framing: one reply, one object a line, or the elements of a streamed array.
 //!
-//! An object is first read in place. If the chunk ends inside it, a tokenizer only says when to read it again:
+//! An object is first read in place. If the chunk ends inside it, its braces only say when to read it again:
 //! every fault comes from the sink's reading, so it is the same in any chunking.
 
 use alloc::vec::Vec;
@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::{Carrier, Envelope, Extent, Frame, Halt, Input, Sink};
 use crate::{
     buffer::{extend, reset},
-    json::{ErrorKind, is_space, tokenizer::Tokenizer},
+    json::{ErrorKind, braces::Braces, is_space},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub(super) struct Framer {
     place: Place,
     /// The start of an object that a chunk cut.
     tail: Vec<u8>,
-    tokenizer: Tokenizer,
+    braces: Braces,
 }
 
 impl Framer {
@@ -45,8 +45,14 @@ impl Framer {
         while let Some(&byte) = input.rest.first() {
             self.place = match (self.place, byte) {
                 (Start | BetweenValues | ArrayStart | AfterComma, b'{') => {
+                    // The read of a reply that fills its first chunk would be wasted.
+                    let is_cut = self.place == Start && !input.rest.trim_ascii_end().ends_with(b"}");
                     self.place = if matches!(self.place, Start | BetweenValues) { BetweenValues } else { AfterElement };
-                    self.start_object(input, sink)?;
+                    if is_cut {
+                        self.continue_object(input, sink)?
+                    } else {
+                        self.start_object(input, sink)?
+                    }
                     continue;
                 }
                 (Start, b'[') => ArrayStart,
@@ -90,12 +96,11 @@ impl Framer {
     fn continue_object(&mut self, input: &mut Input<'_>, sink: &mut impl Sink) -> Result<(), Halt> {
         let offset = input.offset() - self.tail.len() as u64;
         let piece = &input.rest[..input.rest.len().min(sink.max_payload().saturating_sub(self.tail.len()))];
-        let mut scanned = 0;
-        let scan = self.tokenizer.scan(piece, &mut scanned);
-        let taken = if scan.is_ok() { scanned } else { piece.len() };
+        let end = self.braces.find_end(piece);
+        let taken = end.unwrap_or(piece.len());
         extend(&mut self.tail, &piece[..taken]);
         input.advance(taken);
-        if scan == Ok(false) && input.rest.is_empty() {
+        if end.is_none() && input.rest.is_empty() {
             return Ok(());
         }
         self.read_tail(offset, Halt::TooLarge, sink)
@@ -105,7 +110,7 @@ impl Framer {
         match sink.payload(&self.frame(&self.tail, None))?.map_err(|fault| fault.diagnose(&self.tail)) {
             Ok(_) => {
                 reset(&mut self.tail);
-                self.tokenizer = Tokenizer::default();
+                self.braces = Braces::default();
                 Ok(())
             }
             Err(fault) if fault.kind == ErrorKind::UnexpectedEnd => Err(if_unfinished),

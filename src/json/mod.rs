@@ -6,6 +6,7 @@
 
 // There is one grammar. `string` and `number` hold its scalars; `skip` and `cursor` walk a text that
 // is whole, and `tokenizer` one that comes in pieces.
+pub(crate) mod braces;
 pub(crate) mod cursor;
 mod error;
 pub(crate) mod node;

@@ -155,10 +155,10 @@ impl Stretch {
     }
 }
 
-/// One bit for each backslash.
+/// One bit for each byte that is `byte`.
 #[inline(always)]
-pub(super) fn wide_backslashes(block: &[u8; WIDE_BLOCK]) -> u64 {
-    wide_bits(block, |quarter| equal(quarter, b'\\'))
+pub(super) fn wide_matches(block: &[u8; WIDE_BLOCK], byte: u8) -> u64 {
+    wide_bits(block, |quarter| equal(quarter, byte))
 }
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.

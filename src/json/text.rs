@@ -7,7 +7,7 @@ use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
 
 use super::{
-    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_backslashes},
+    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_matches},
     string::{SHORT_ESCAPES, find_end, read_escape},
 };
 use crate::{
@@ -237,7 +237,7 @@ fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
             buffer.copy_within(whole..len, 0);
             len -= whole;
         }
-        let (mut backslashes, mut from) = (window.first_chunk().map_or(0, wide_backslashes), 0);
+        let (mut backslashes, mut from) = (window.first_chunk().map_or(0, |block| wide_matches(block, b'\\')), 0);
         while from < WIDE_BLOCK {
             let stop = backslashes.trailing_zeros() as usize;
             buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from..][..WIDE_BLOCK]);

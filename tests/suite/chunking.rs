@@ -1,6 +1,6 @@
 //! How a body is delivered changes nothing: not the events, the turn or the error.
 
-use toolstream::{Dialect, Event};
+use toolstream::{Decoder, Dialect, ErrorKind, Event};
 
 use crate::support::{
     case::{Case, test_each_dialect},
@@ -118,4 +118,29 @@ fn named_aws_payloads(mut body: &[u8]) -> Vec<Vec<u8>> {
         body = rest;
     }
     payloads
+}
+
+#[test]
+fn a_cut_reply_is_read_at_its_last_brace_whatever_its_strings_hold() {
+    for (padding, tricky) in (0..140).flat_map(|len| ["}}", "{", r#"\"}"#, r"\\", r#"\\\"}"#].map(|text| (len, text))) {
+        let content = format!("{}{tricky}", "a".repeat(padding));
+        let body = format!(r#"{{"message":{{"content":"{content}"}},"more":[{{"{tricky}":{{}}}}],"done":true}}"#);
+        let text: String = serde_json::from_str(&format!("\"{content}\"")).unwrap();
+        for size in [1, 63, 64, 65, 200] {
+            let mut decoder = Decoder::new(Dialect::Ollama);
+            for chunk in body.as_bytes().chunks(size) {
+                assert!(!decoder.is_done(), "{body} in chunks of {size}");
+                decoder.feed(chunk);
+            }
+            assert!(decoder.is_done(), "{body} in chunks of {size}");
+            assert_eq!(decoder.finish().unwrap().text(), text);
+        }
+    }
+}
+
+#[test]
+fn a_line_that_breaks_off_in_a_string_fails_at_once() {
+    let mut decoder = Decoder::new(Dialect::Ollama);
+    assert_eq!(decoder.feed(br#"{"message":{"content":"a"#).len(), 0);
+    assert_eq!(decoder.feed(b"\n").last().unwrap().unwrap_err().kind(), ErrorKind::Malformed);
 }
