@@ -26,7 +26,7 @@ impl Braces {
                 padded[WIDE_BLOCK - (block_end - at)..].copy_from_slice(&bytes[at..]);
                 &padded
             });
-            let Stretch { stops, has_escapes, is_cut, .. } = Stretch::of(block);
+            let Stretch { stops, has_escapes, is_cut, .. } = Stretch::of(block, false);
             (at, self.is_escaped) = (block_end, is_cut);
             if stops != 0 || !self.is_in_string {
                 if let ControlFlow::Break(place) = self.count(block, stops) {

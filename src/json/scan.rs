@@ -120,7 +120,15 @@ fn wide_bits(block: &[u8; WIDE_BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
     quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).move_mask() as u16))
 }
 
-/// A stretch of a string's content that starts outside an escape, with one bit for each byte.
+/// The backslashes that start an escape, of some whose first does.
+#[inline(always)]
+pub(super) fn escape_starts(backslashes: u64) -> u64 {
+    const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
+    ((backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD) & backslashes
+}
+
+/// A stretch of a string's content, with one bit for each byte.
 pub(super) struct Stretch {
     /// The bytes that follow an escape's backslash, but for the commonest.
     pub(super) rare_escapes: u64,
@@ -134,24 +142,23 @@ pub(super) struct Stretch {
 impl Stretch {
     /// Where escapes are cannot be predicted, so this does not branch on them.
     #[inline(always)]
-    fn new(bits: impl Fn(fn(u8x16) -> u8x16) -> u64) -> Self {
-        const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    fn new(bits: impl Fn(fn(u8x16) -> u8x16) -> u64, follows_cut: bool) -> Self {
         let backslashes = bits(|block| equal(block, b'\\'));
-        // The subtraction carries through each run of backslashes, and leaves set every other bit from its start.
-        let alternating = (backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD;
-        let escaped = alternating ^ backslashes;
+        let starts = escape_starts(backslashes & !u64::from(follows_cut));
+        let escaped = starts << 1 | u64::from(follows_cut);
         let common = backslashes | bits(|block| equal(block, b'"') | equal(block, b'n'));
         Self {
             rare_escapes: escaped & !common,
             stops: bits(|block| quotes_and_controls(flipped(block))) & !escaped,
             has_escapes: backslashes != 0,
-            is_cut: (alternating & backslashes) >> 63 == 1,
+            is_cut: starts >> 63 == 1,
         }
     }
 
+    /// `follows_cut` is the `is_cut` of the block before. Were it to move the next block, each would wait for the last.
     #[inline(always)]
-    pub(super) fn of(block: &[u8; WIDE_BLOCK]) -> Self {
-        Self::new(|test| wide_bits(block, test))
+    pub(super) fn of(block: &[u8; WIDE_BLOCK], follows_cut: bool) -> Self {
+        Self::new(|test| wide_bits(block, test), follows_cut)
     }
 }
 
@@ -242,7 +249,7 @@ pub(super) fn find_special_in_block(bytes: &[u8], at: usize) -> Option<usize> {
 #[inline(always)]
 pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
     let window = Window::new(bytes, at)?;
-    let Stretch { stops, rare_escapes, .. } = Stretch::new(|test| window.bits(test).into());
+    let Stretch { stops, rare_escapes, .. } = Stretch::new(|test| window.bits(test).into(), false);
     let len = (stops | rare_escapes | 1 << BLOCK).trailing_zeros() as usize;
     (stops >> len & 1 == 1 && byte_at(bytes, at + len) == b'"').then_some(at + len)
 }

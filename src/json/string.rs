@@ -73,8 +73,9 @@ fn skip_escaped_content(bytes: &[u8], at: usize) -> usize {
 /// Skips text and escapes, which are dense in source code. It may stop early, but never inside an escape.
 #[inline(always)]
 fn skip_blocks(bytes: &[u8], mut at: usize) -> usize {
+    let mut follows_cut = false;
     while let Some(block) = chunk_at(bytes, at) {
-        let Stretch { mut rare_escapes, stops, has_escapes, is_cut } = Stretch::of(block);
+        let Stretch { mut rare_escapes, stops, has_escapes, is_cut } = Stretch::of(block, follows_cut);
         let len = stops.trailing_zeros() as usize;
         while let Some(place) = Some(rare_escapes.trailing_zeros() as usize).filter(|&place| place < len) {
             if read_escape(&bytes[at + place..]).is_err() {
@@ -85,12 +86,12 @@ fn skip_blocks(bytes: &[u8], mut at: usize) -> usize {
         if stops != 0 {
             return at + len;
         }
-        at += WIDE_BLOCK - usize::from(is_cut);
+        (at, follows_cut) = (at + WIDE_BLOCK, is_cut);
         if !has_escapes {
             at = skip_plain_blocks(bytes, at);
         }
     }
-    at
+    at - usize::from(follows_cut)
 }
 
 /// What the letter after a backslash stands for, or zero.

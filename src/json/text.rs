@@ -7,7 +7,7 @@ use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
 
 use super::{
-    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len, wide_matches},
+    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, escape_starts, find_special, plain_ascii_len, wide_matches},
     string::{SHORT_ESCAPES, find_end, read_escape},
 };
 use crate::{
@@ -230,6 +230,8 @@ fn push_ascii(out: &mut String, block: u8x16, len: usize) {
 fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
     const FULL: usize = 1024;
     let (mut buffer, mut len) = ([0; FULL + WIDE_BLOCK], 0);
+    // What is left starts at `at + from`. `at` moves by whole blocks, so that the next need not wait for this one.
+    let mut from = 0;
     'blocks: while let Some(window) = chunk_at::<{ 2 * WIDE_BLOCK }>(bytes, at) {
         if len + WIDE_BLOCK >= FULL {
             let whole = whole_characters(&buffer[..len]);
@@ -237,28 +239,25 @@ fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
             buffer.copy_within(whole..len, 0);
             len -= whole;
         }
-        let (mut backslashes, mut from) = (window.first_chunk().map_or(0, |block| wide_matches(block, b'\\')), 0);
-        while from < WIDE_BLOCK {
-            let stop = backslashes.trailing_zeros() as usize;
-            buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from..][..WIDE_BLOCK]);
+        let backslashes = window.first_chunk().map_or(0, |block| wide_matches(block, b'\\'));
+        let mut starts = escape_starts(backslashes & !(from as u64));
+        while starts != 0 {
+            let stop = starts.trailing_zeros() as usize;
+            buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from % WIDE_BLOCK..][..WIDE_BLOCK]);
             (len, from) = (len + stop - from, stop);
-            if backslashes == 0 {
-                break;
-            }
             match SHORT_ESCAPES[usize::from(window[stop + 1])] {
-                0 => {
-                    at += stop;
-                    break 'blocks;
-                }
+                0 => break 'blocks,
                 meaning => buffer[len % FULL] = meaning,
             }
-            (len, from, backslashes) = (len + 1, stop + 2, backslashes & !(3 << stop));
+            (len, from, starts) = (len + 1, stop + 2, starts & (starts - 1));
         }
-        at += from;
+        let end = from.max(WIDE_BLOCK);
+        buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from % WIDE_BLOCK..][..WIDE_BLOCK]);
+        (len, from, at) = (len + end - from, end - WIDE_BLOCK, at + WIDE_BLOCK);
     }
     let whole = whole_characters(&buffer[..len]);
     out.push_str(&lossy_at(&buffer, 0..whole));
-    at - (len - whole)
+    at + from - (len - whole)
 }
 
 /// How many of `bytes` are left without a last character that more bytes might continue.
