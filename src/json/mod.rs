@@ -9,6 +9,7 @@
 pub(crate) mod braces;
 pub(crate) mod cursor;
 mod error;
+mod long_text;
 pub(crate) mod node;
 pub(crate) mod number;
 mod parser;

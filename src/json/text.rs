@@ -7,7 +7,8 @@ use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
 
 use super::{
-    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, escape_starts, find_special, plain_ascii_len, wide_matches},
+    long_text::unescape_long,
+    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, find_special, plain_ascii_len},
     string::{SHORT_ESCAPES, find_end, read_escape},
 };
 use crate::{
@@ -221,49 +222,6 @@ fn push_ascii(out: &mut String, block: u8x16, len: usize) {
     let ascii = (block & u8x16::splat(0x7f)).to_array().map(|byte| AsciiChar::from_ascii(byte).unwrap_or_default());
     out.push_str(<&AsciiStr>::from(&ascii[..]).as_str());
     out.truncate(end);
-}
-
-/// Takes text and two-byte escapes, which are dense in source code, until near the end. Returns where it stopped.
-///
-/// It works in a buffer of bytes, where it can copy more than it needs, and checks that as UTF-8 when it is full.
-#[inline(never)]
-fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> usize {
-    const FULL: usize = 1024;
-    let (mut buffer, mut len) = ([0; FULL + WIDE_BLOCK], 0);
-    // What is left starts at `at + from`. `at` moves by whole blocks, so that the next need not wait for this one.
-    let mut from = 0;
-    'blocks: while let Some(window) = chunk_at::<{ 2 * WIDE_BLOCK }>(bytes, at) {
-        if len + WIDE_BLOCK >= FULL {
-            let whole = whole_characters(&buffer[..len]);
-            out.push_str(&lossy_at(&buffer, 0..whole));
-            buffer.copy_within(whole..len, 0);
-            len -= whole;
-        }
-        let backslashes = window.first_chunk().map_or(0, |block| wide_matches(block, b'\\'));
-        let mut starts = escape_starts(backslashes & !(from as u64));
-        while starts != 0 {
-            let stop = starts.trailing_zeros() as usize;
-            buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from % WIDE_BLOCK..][..WIDE_BLOCK]);
-            (len, from) = (len + stop - from, stop);
-            match SHORT_ESCAPES[usize::from(window[stop + 1])] {
-                0 => break 'blocks,
-                meaning => buffer[len % FULL] = meaning,
-            }
-            (len, from, starts) = (len + 1, stop + 2, starts & (starts - 1));
-        }
-        let end = from.max(WIDE_BLOCK);
-        buffer[len % FULL..][..WIDE_BLOCK].copy_from_slice(&window[from % WIDE_BLOCK..][..WIDE_BLOCK]);
-        (len, from, at) = (len + end - from, end - WIDE_BLOCK, at + WIDE_BLOCK);
-    }
-    let whole = whole_characters(&buffer[..len]);
-    out.push_str(&lossy_at(&buffer, 0..whole));
-    at + from - (len - whole)
-}
-
-/// How many of `bytes` are left without a last character that more bytes might continue.
-fn whole_characters(bytes: &[u8]) -> usize {
-    let mut last = bytes.iter().rev().take(3).take_while(|byte| !byte.is_ascii());
-    last.position(|&byte| byte >= 0xC0).map_or(bytes.len(), |after| bytes.len() - after - 1)
 }
 
 /// What `content`, the inside of a whole string, stands for.
