@@ -8,7 +8,7 @@ use core::mem;
 use super::{
     scan::{PAIR, WIDE_BLOCK, chunk_at, escape_starts, wide_matches},
     string::SHORT_ESCAPES,
-    text::lossy_at,
+    text::lossy,
 };
 
 const FULL: usize = 1024;
@@ -56,6 +56,6 @@ pub(super) fn unescape_long(bytes: &[u8], mut at: usize, out: &mut String) -> us
 fn push_whole_characters(out: &mut String, buffer: &[u8], len: usize) -> usize {
     let mut last = buffer[..len].iter().rev().take(3).take_while(|byte| !byte.is_ascii());
     let whole = last.position(|&byte| byte >= 0xC0).map_or(len, |after| len - after - 1);
-    out.push_str(&lossy_at(buffer, 0..whole));
+    out.push_str(&lossy(&buffer[..whole]));
     whole
 }
