@@ -74,45 +74,33 @@ impl Assembler {
         item: Option<SlotId>,
         payload: &Payload<'_>,
     ) -> Subject {
-        if index == Index::New {
-            return Subject::New;
+        let is_open = |part: &u32| !self.draft(*part).is_closed;
+        match (index, opening) {
+            (Index::Part(part), _) => return if is_open(&part) { Subject::Known(part) } else { Subject::Frozen },
+            (Index::New, _) | (_, Opening::Summary) => return Subject::New,
+            _ => {}
         }
         let has_index = index_value(index, payload).is_some();
         let id = head.id.map(|id| payload.text(id));
         let by_index = self.find(lane, index, payload).filter(|_| has_index);
         let by_item = item.and_then(|item| self.find_item(lane, item, payload));
         let by_id = || self.find_call(id.as_deref()?, None);
-        let is_open = |part: &u32| !self.draft(*part).is_closed;
         let has_the_id = |part: &u32| id.is_some() && self.draft(*part).wire_id() == id.as_deref();
         let is_repeat = |part: &u32| if id.is_some() { has_the_id(part) } else { by_item == Some(*part) };
 
-        match opening {
-            Opening::Start => {
-                let is_unnamed_call =
-                    |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
-                let known = if has_index { by_index } else { by_item.or_else(by_id) };
-                known
-                    .filter(|part| is_open(part) && (is_repeat(part) || is_unnamed_call(part)))
-                    .map_or(Subject::New, Subject::Known)
-            }
-            Opening::Done => {
-                let without_index = || by_item.or_else(by_id).or_else(|| self.latest(lane)).filter(|_| !has_index);
-                match by_index
-                    .filter(has_the_id)
-                    .or_else(|| by_id().filter(is_open))
-                    .or(by_index)
-                    .or_else(without_index)
-                {
-                    Some(part) if is_open(&part) => Subject::Known(part),
-                    Some(part) if is_repeat(&part) => Subject::Frozen,
-                    _ => Subject::New,
-                }
-            }
-            Opening::Summary => match index {
-                Index::Part(part) if is_open(&part) => Subject::Known(part),
-                Index::Part(_) => Subject::Frozen,
-                _ => Subject::New,
-            },
+        if opening == Opening::Start {
+            let is_unnamed_call =
+                |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
+            let known = if has_index { by_index } else { by_item.or_else(by_id) };
+            return known
+                .filter(|part| is_open(part) && (is_repeat(part) || is_unnamed_call(part)))
+                .map_or(Subject::New, Subject::Known);
+        }
+        let without_index = || by_item.or_else(by_id).or_else(|| self.latest(lane)).filter(|_| !has_index);
+        match by_index.filter(has_the_id).or_else(|| by_id().filter(is_open)).or(by_index).or_else(without_index) {
+            Some(part) if is_open(&part) => Subject::Known(part),
+            Some(part) if is_repeat(&part) => Subject::Frozen,
+            _ => Subject::New,
         }
     }
 

@@ -216,7 +216,9 @@ impl Assembler {
     #[inline(never)]
     pub(super) fn fall_back(&mut self, lane: Lane, index: Index, text: SlotId, payload: &Payload<'_>) -> Applied {
         let is_in_frozen_item = self.snapshot.is_none();
-        if is_in_frozen_item || self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
+        let came_earlier = |part| self.draft(part).opened_in < self.payload_number;
+        let is_repeat = is_in_frozen_item && self.latest(lane).is_some_and(came_earlier);
+        if is_repeat || self.choice_at(self.choice).is_some_and(|choice| choice.has_streamed[lane as usize]) {
             return Ok(());
         }
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };

@@ -97,7 +97,7 @@ pub(crate) enum Index {
     Fixed(i32),
     /// The item whose id is in this slot.
     Named(SlotId),
-    /// The part with this number, which only the assembler knows.
+    /// The part with this number.
     Part(u32),
     /// The part that the last `Open` or `Entry` of this payload chose.
     Same,

@@ -55,7 +55,7 @@ pub(crate) enum Repeat {
     Extra,
     /// What the part with this number keeps, if it is closed.
     Part(u32),
-    /// The value that was last given to `expect_echo`.
+    /// The value that was last given to `expect_echo`, while there is room to keep it.
     Echo,
 }
 

@@ -1,6 +1,6 @@
 //! JSON objects with no framing: one reply, one object a line, or the elements of a streamed array.
 //!
-//! An object is first read in place. If the chunk ends inside it, its braces only say when to read it again:
+//! An object is mostly read in place. If the chunk ends inside it, its braces only say when to read it again:
 //! every fault comes from the sink's reading, so it is the same in any chunking.
 
 use alloc::vec::Vec;
@@ -45,10 +45,10 @@ impl Framer {
         while let Some(&byte) = input.rest.first() {
             self.place = match (self.place, byte) {
                 (Start | BetweenValues | ArrayStart | AfterComma, b'{') => {
-                    // The read of a reply that fills its first chunk would be wasted.
-                    let is_cut = self.place == Start && !input.rest.trim_ascii_end().ends_with(b"}");
+                    // A reply may go on past its first chunk, and a read of all that would be wasted.
+                    let may_be_cut = self.place == Start && !input.rest.trim_ascii_end().ends_with(b"}");
                     self.place = if matches!(self.place, Start | BetweenValues) { BetweenValues } else { AfterElement };
-                    if is_cut {
+                    if may_be_cut {
                         self.continue_object(input, sink)?
                     } else {
                         self.start_object(input, sink)?

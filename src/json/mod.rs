@@ -5,7 +5,7 @@
 //! What they show is a preview: run a call only from its [`ToolCall`](crate::ToolCall).
 
 // There is one grammar. `string` and `number` hold its scalars; `skip` and `cursor` walk a text that
-// is whole, and `tokenizer` one that comes in pieces.
+// is whole, and `tokenizer` one that comes in pieces. `braces` only finds where such a text ends.
 pub(crate) mod braces;
 pub(crate) mod cursor;
 mod error;

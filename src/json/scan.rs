@@ -120,7 +120,7 @@ fn wide_bits(block: &[u8; WIDE_BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
     quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).move_mask() as u16))
 }
 
-/// The backslashes that start an escape, of some whose first does.
+/// The backslashes that start an escape: every other one in each run. The first bit must not be an escaped byte's.
 #[inline(always)]
 pub(super) fn escape_starts(backslashes: u64) -> u64 {
     const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -155,7 +155,7 @@ impl Stretch {
         }
     }
 
-    /// `follows_cut` is the `is_cut` of the block before. Were it to move the next block, each would wait for the last.
+    /// `follows_cut` is the `is_cut` of the block before. Blocks keep their stride, so that one's load need not wait for it.
     #[inline(always)]
     pub(super) fn of(block: &[u8; WIDE_BLOCK], follows_cut: bool) -> Self {
         Self::new(|test| wide_bits(block, test), follows_cut)

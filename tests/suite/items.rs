@@ -165,6 +165,43 @@ fn a_streamed_item_stands_for_only_one_in_the_summary() {
 }
 
 #[test]
+fn shared_changed_and_missing_ids_neither_lose_nor_double_an_item() {
+    let tool = |id: &str, name, text| json!({"type": "function_call", "id": "x", "call_id": id, "name": name, "arguments": text});
+    let reasoning = json!({"type": "reasoning", "id": "x", "summary": []});
+    let cases = [
+        (vec![done(0, tool("a", "f", X))], vec![reasoning.clone(), tool("a", "f", X), tool("b", "g", Y)]),
+        (vec![done(0, tool("a", "f", X))], vec![tool("a", "f", X), tool("a", "g", Y)]),
+        (vec![done(0, tool("a", "f", X))], vec![tool("a", "f", X), tool("a", "f", X), tool("b", "g", Y)]),
+        (vec![done(0, tool("", "g", Y))], vec![tool("a", "f", X), tool("b", "g", Y)]),
+        (vec![done(0, tool("old", "g", Y))], vec![reasoning, tool("a", "f", X), tool("b", "g", Y)]),
+        (vec![delta(Y)], vec![tool("a", "f", X), tool("b", "g", Y)]),
+    ];
+    for (events, summary) in cases {
+        let run = completed(&events, &summary);
+        let mut calls: Vec<_> = run.calls().into_iter().map(|(_, name, verdict)| (name, verdict)).collect();
+        calls.sort_by_key(|&(name, _)| name);
+        assert_eq!(calls, [("f", Ok(X)), ("g", Ok(Y))], "{events:?} {summary:?}");
+    }
+
+    let piece = |index, text| json!({"type": "response.output_text.delta", "output_index": index, "delta": text});
+    let shifted = completed(&[piece(1, "One. "), piece(2, "Two.")], &[message("One. "), message("Two.")]);
+    assert_eq!(shifted.turn().text(), "One. Two.");
+}
+
+#[test]
+fn a_summary_that_cuts_the_text_in_other_places_adds_nothing() {
+    let run = completed(&[done(0, message("abc"))], &["a", "b", "c"].map(message));
+    assert_eq!((&*run.turn().text(), run.quirks()), ("abc", vec![]));
+}
+
+#[test]
+fn a_refusal_may_come_only_in_the_summary() {
+    let mut refusing = message("");
+    refusing["content"] = json!([{"type": "refusal", "refusal": "No."}]);
+    assert_eq!(completed(&[done(0, message(""))], &[refusing]).turn().refusal(), "No.");
+}
+
+#[test]
 fn a_text_snapshot_completes_or_corrects_the_text() {
     for (snapshot, text, quirks) in
         [("Hello", "Hello", vec![]), ("", "Hel", vec![]), ("{}", "{}", vec![FragmentsReplaced])]

@@ -144,7 +144,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
 }
 
 fn listed_item(r: &mut Reader, position: i32, is_reply: bool) {
-    // One that is just as its `output_item.done` had it says nothing new.
+    // One that is just as its `output_item.done` had it says nothing new. Its position is mostly its part's number.
     if r.pass_repeat(Repeat::Part(position as u32)) {
         return r.push(Delta::Listed(position as u32));
     }
