@@ -155,7 +155,7 @@ impl Stretch {
         }
     }
 
-    /// `follows_cut` is the `is_cut` of the block before. Blocks keep their stride, so that one's load need not wait for it.
+    /// `follows_cut` is the `is_cut` of the block before. With a fixed stride, no block's load waits for that.
     #[inline(always)]
     pub(super) fn of(block: &[u8; WIDE_BLOCK], follows_cut: bool) -> Self {
         Self::new(|test| wide_bits(block, test), follows_cut)
