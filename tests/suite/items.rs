@@ -166,7 +166,7 @@ fn a_streamed_item_stands_for_only_one_in_the_summary() {
 
 #[test]
 fn shared_changed_and_missing_ids_neither_lose_nor_double_an_item() {
-    let tool = |id: &str, name, text| json!({"type": "function_call", "id": "x", "call_id": id, "name": name, "arguments": text});
+    let tool = |id, f, text| json!({"type": "function_call", "id": "x", "call_id": id, "name": f, "arguments": text});
     let reasoning = json!({"type": "reasoning", "id": "x", "summary": []});
     let cases = [
         (vec![done(0, tool("a", "f", X))], vec![reasoning.clone(), tool("a", "f", X), tool("b", "g", Y)]),
