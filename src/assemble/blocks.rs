@@ -21,6 +21,8 @@ enum Subject {
     Known(u32),
     /// A part that takes no more.
     Frozen,
+    /// A start with the ids of a closed item. It is late or repeated, unless more follows it.
+    Again,
 }
 
 impl Assembler {
@@ -42,16 +44,22 @@ impl Assembler {
             }
             Subject::Known(part) => part,
             Subject::Frozen => {
-                (self.selected, self.snapshot) = (None, None);
+                self.select_nothing();
+                return Ok(());
+            }
+            // A blank part is left out of the turn, but takes whatever follows.
+            Subject::Again => {
+                let blank = self.open(lane, index, payload)?;
+                if index == Index::Latest {
+                    self.name_part(blank, [item, head.id], payload);
+                }
+                self.select_nothing();
                 return Ok(());
             }
         };
         self.selected = Some(part);
         // Without an index, later events name a call by either of its ids.
-        let call_id = head.id.filter(|_| index == Index::Latest);
-        for id in item.into_iter().chain(call_id) {
-            self.ids.insert(item_key(id, payload), part);
-        }
+        self.name_part(part, [item, head.id.filter(|_| index == Index::Latest)], payload);
         if lane != Lane::Call && self.draft(part).open_call().is_some_and(|call| call.is_started) {
             // Its final form is not for the client to run, but a call that has started must end.
             self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
@@ -63,6 +71,16 @@ impl Assembler {
             self.state_head(part, head, payload)?;
         }
         Ok(())
+    }
+
+    /// Makes the rest of the current item's deltas do nothing.
+    fn select_nothing(&mut self) {
+        (self.selected, self.snapshot) = (None, None);
+    }
+
+    #[inline(always)]
+    fn name_part(&mut self, part: u32, ids: [Option<SlotId>; 2], payload: &Payload<'_>) {
+        ids.into_iter().flatten().for_each(|id| self.ids.insert(item_key(id, payload), part));
     }
 
     fn subject(
@@ -91,10 +109,11 @@ impl Assembler {
         if opening == Opening::Start {
             let is_unnamed_call =
                 |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
-            let known = if has_index { by_index } else { by_item.or_else(by_id) };
-            return known
-                .filter(|part| is_open(part) && (is_repeat(part) || is_unnamed_call(part)))
-                .map_or(Subject::New, Subject::Known);
+            return match if has_index { by_index } else { by_item.or_else(by_id) } {
+                Some(part) if is_open(&part) && (is_repeat(&part) || is_unnamed_call(&part)) => Subject::Known(part),
+                Some(part) if by_item == Some(part) && is_repeat(&part) => Subject::Again,
+                _ => Subject::New,
+            };
         }
         let without_index = || by_item.or_else(by_id).or_else(|| self.latest(lane)).filter(|_| !has_index);
         match by_index.filter(has_the_id).or_else(|| by_id().filter(is_open)).or(by_index).or_else(without_index) {

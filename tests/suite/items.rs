@@ -108,6 +108,36 @@ fn a_reused_index_holds_a_new_call_unless_the_item_repeats() {
 }
 
 #[test]
+fn an_item_that_is_announced_after_it_is_done_counts_once() {
+    for index in [Some(0), None] {
+        let (start, end) = (added(index, call("a", "")), done(index, call("a", X)));
+        for events in [&[end.clone(), start.clone()][..], &[start.clone(), end.clone(), start.clone()]] {
+            for summary in [&[][..], &[call("a", X)], &[call("a", "")]] {
+                let run = completed(events, summary);
+                assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", Ok(X))], vec![]), "{events:?}");
+            }
+        }
+        let mut listed = message("a");
+        listed["status"] = "completed".into();
+        let run = completed(&[done(index, message("a")), added(index, message(""))], &[listed]);
+        let contents: Vec<_> = run.turn().choices()[0].parts().map(|part| part.content()).collect();
+        assert_eq!(contents, [Content::Text("a")]);
+    }
+}
+
+#[test]
+fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
+    for index in [Some(0), None] {
+        let start = added(index, call("a", ""));
+        let piece = json!({"type": "response.function_call_arguments.delta", "output_index": index, "item_id": "item_a", "delta": Y});
+        let first = [start.clone(), done(index, call("a", X)), start];
+        for rest in [&[piece, done(index, call("a", ""))][..], &[done(index, call("a", Y))]] {
+            assert_eq!(completed(&[&first, rest].concat(), &[]).verdicts(), [Ok(X), Ok(Y)], "{rest:?}");
+        }
+    }
+}
+
+#[test]
 fn with_no_index_either_id_names_the_call() {
     let named = |id, text| json!({"type": "response.function_call_arguments.delta", "item_id": id, "delta": text});
     let events = [
