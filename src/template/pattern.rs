@@ -71,9 +71,10 @@ impl Template {
 
     /// Whether an event has the last bytes before the first hole, which tell shapes apart best.
     #[inline(always)]
-    pub(super) fn may_match_opening(&self, input: &[u8]) -> bool {
-        let start = usize::from(self.first_hole).checked_sub(BLOCK);
-        start.is_none_or(|at| chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, at))
+    pub(super) fn may_match_opening(&self, input: &[u8], frame: Option<&Frame<'_>>) -> bool {
+        let left_out = usize::from(self.payload_start) - self.margin(frame);
+        let start = usize::from(self.first_hole).checked_sub(left_out + BLOCK);
+        start.is_none_or(|at| chunk_at::<BLOCK>(input, at) == chunk_at(&self.bytes, left_out + at))
     }
 
     /// Where the payload ends, if this matches the start of `input`: an event or, with `frame`, that frame's data.
@@ -150,6 +151,10 @@ impl Template {
     #[inline(always)]
     fn opening(&self, frame: Option<&Frame<'_>>) -> Option<&[u8]> {
         let Some(frame) = frame else { return self.bytes.get(..self.first_hole.into()).filter(|_| self.has_framing) };
+        if frame.carrier == Carrier::Host {
+            // Nothing comes before its payloads.
+            return self.bytes.get(..self.first_hole.into()).filter(|_| self.carrier == Carrier::Host);
+        }
         let has_name = frame.name.len() == self.name.len()
             && (frame.name.is_empty() || self.bytes[self.name.start.into()..].starts_with(frame.name));
         self.bytes

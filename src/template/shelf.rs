@@ -46,7 +46,7 @@ impl Shelf {
     #[inline(always)]
     pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> bool {
         self.other.is_some()
-            || self.may_match_last(ends_streak) && (frame.is_some() || self.last.may_match_opening(input))
+            || self.may_match_last(ends_streak) && self.last.may_match_opening(input, frame)
     }
 
     /// The end of the match at the start of `input`, whose template becomes the `last`.
