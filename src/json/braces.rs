@@ -1,9 +1,9 @@
 //! Finds where an object that comes in pieces ends, by counting the braces outside its strings. It checks next to
 //! nothing, so it only says when a read is worth trying.
 
-use core::{mem, ops::ControlFlow};
+use core::ops::ControlFlow;
 
-use super::scan::{Stretch, WIDE_BLOCK, chunk_at, skip_plain_blocks, wide_matches};
+use super::scan::{Stretch, WIDE_BLOCK, chunk_at, skip_prose_blocks, wide_matches};
 
 #[derive(Debug, Default)]
 pub(crate) struct Braces {
@@ -19,21 +19,20 @@ impl Braces {
     pub(crate) fn find_end(&mut self, bytes: &[u8]) -> Option<usize> {
         let (mut at, mut padded) = (0, [b' '; WIDE_BLOCK]);
         while at < bytes.len() {
-            at += usize::from(mem::take(&mut self.is_escaped));
-            let block_end = bytes.len().min(at + WIDE_BLOCK);
-            // Spaces in front change nothing, in a string or outside one.
+            let (start, len) = (at, WIDE_BLOCK.min(bytes.len() - at));
             let block = chunk_at(bytes, at).unwrap_or_else(|| {
-                padded[WIDE_BLOCK - (block_end - at)..].copy_from_slice(&bytes[at..]);
+                padded[..len].copy_from_slice(&bytes[at..]);
                 &padded
             });
-            let Stretch { stops, has_escapes, is_cut, .. } = Stretch::of(block, false);
-            (at, self.is_escaped) = (block_end, is_cut);
+            let Stretch { stops, rare_escapes, is_prose, is_cut } = Stretch::of(block, self.is_escaped);
+            // In a short block, an escape that is cut takes the first space of the padding.
+            (at, self.is_escaped) = (at + len, is_cut || rare_escapes >> (len - 1) > 1);
             if stops != 0 || !self.is_in_string {
                 if let ControlFlow::Break(place) = self.count(block, stops) {
-                    return Some(block_end + place + 1 - WIDE_BLOCK);
+                    return Some(start + place + 1);
                 }
-            } else if !has_escapes {
-                at = skip_plain_blocks(bytes, at);
+            } else if is_prose {
+                (at, self.is_escaped) = skip_prose_blocks(bytes, at);
             }
         }
         None

@@ -134,7 +134,8 @@ pub(super) struct Stretch {
     pub(super) rare_escapes: u64,
     /// The quotes and control characters that are not escaped.
     pub(super) stops: u64,
-    pub(super) has_escapes: bool,
+    /// Whether it has no escapes but those that `skip_prose_blocks` takes.
+    pub(super) is_prose: bool,
     /// Whether the last byte starts an escape.
     pub(super) is_cut: bool,
 }
@@ -146,11 +147,11 @@ impl Stretch {
         let backslashes = bits(|block| equal(block, b'\\'));
         let starts = escape_starts(backslashes & !u64::from(follows_cut));
         let escaped = starts << 1 | u64::from(follows_cut);
-        let common = backslashes | bits(|block| equal(block, b'"') | equal(block, b'n'));
+        let others = escaped & !bits(|block| equal(block, b'"') | equal(block, b'n'));
         Self {
-            rare_escapes: escaped & !common,
+            rare_escapes: others & !backslashes,
             stops: bits(|block| quotes_and_controls(flipped(block))) & !escaped,
-            has_escapes: backslashes != 0,
+            is_prose: others == 0,
             is_cut: starts >> 63 == 1,
         }
     }
@@ -178,6 +179,25 @@ pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
         !(quotes_and_controls(least) | backslashes).any()
     };
     at + WIDE_BLOCK * bytes.get(at..).unwrap_or_default().chunks_exact(WIDE_BLOCK).take_while(is_plain).count()
+}
+
+/// As `skip_plain_blocks`, but it also passes `\n` and `\"`. The byte before `at` must not be an escaped backslash.
+/// It also returns whether the place that it reached is inside an escape.
+#[inline(always)]
+pub(super) fn skip_prose_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
+    while let Some(window) = chunk_at::<{ 1 + WIDE_BLOCK }>(bytes, at - 1) {
+        let (mut least, mut faults) = (u8x16::splat(0xFF), u8x16::splat(0));
+        for (before, block) in quarters(window).into_iter().zip(quarters(&window[1..])) {
+            // A quote needs a backslash before it, and only an `n` may have one too.
+            faults |= (equal(before, b'\\') & (equal(block, b'n') ^ u8x16::splat(0xFF))) ^ equal(block, b'"');
+            least = least.min(block);
+        }
+        if (faults | least.min(u8x16::splat(0x1F)).cmp_eq(least)).any() {
+            break;
+        }
+        at += WIDE_BLOCK;
+    }
+    (at, bytes[at - 1] == b'\\')
 }
 
 /// The first special or the end, or else a place some way on. It calls nothing, so its callers save no registers.

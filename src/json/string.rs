@@ -4,7 +4,7 @@ use super::{
     ErrorKind,
     scan::{
         BLOCK, Stretch, WIDE_BLOCK, byte_at, chunk_at, find_near_quote, find_special, find_special_in_block,
-        find_token_end, skip_plain_blocks,
+        find_token_end, skip_plain_blocks, skip_prose_blocks,
     },
 };
 use crate::hint::mostly;
@@ -75,7 +75,7 @@ fn skip_escaped_content(bytes: &[u8], at: usize) -> usize {
 fn skip_blocks(bytes: &[u8], mut at: usize) -> usize {
     let mut follows_cut = false;
     while let Some(block) = chunk_at(bytes, at) {
-        let Stretch { mut rare_escapes, stops, has_escapes, is_cut } = Stretch::of(block, follows_cut);
+        let Stretch { mut rare_escapes, stops, is_prose, is_cut } = Stretch::of(block, follows_cut);
         let len = stops.trailing_zeros() as usize;
         while let Some(place) = Some(rare_escapes.trailing_zeros() as usize).filter(|&place| place < len) {
             if read_escape(&bytes[at + place..]).is_err() {
@@ -87,8 +87,8 @@ fn skip_blocks(bytes: &[u8], mut at: usize) -> usize {
             return at + len;
         }
         (at, follows_cut) = (at + WIDE_BLOCK, is_cut);
-        if !has_escapes {
-            at = skip_plain_blocks(bytes, at);
+        if is_prose {
+            (at, follows_cut) = skip_prose_blocks(bytes, at);
         }
     }
     at - usize::from(follows_cut)

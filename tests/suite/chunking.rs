@@ -123,10 +123,10 @@ fn named_aws_payloads(mut body: &[u8]) -> Vec<Vec<u8>> {
 #[test]
 fn a_cut_reply_is_read_at_its_last_brace_whatever_its_strings_hold() {
     for (padding, tricky) in (0..140).flat_map(|len| ["}}", "{", r#"\"}"#, r"\\", r#"\\\"}"#].map(|text| (len, text))) {
-        let content = format!("{}{tricky}", "a".repeat(padding));
+        let content = format!("{}{tricky}", "a".repeat(padding)) + &r#"\"}\n"#.repeat(padding % 2 * 40);
         let body = format!(r#"{{"message":{{"content":"{content}"}},"more":[{{"{tricky}":{{}}}}],"done":true}}"#);
         let text: String = serde_json::from_str(&format!("\"{content}\"")).unwrap();
-        for size in [1, 63, 64, 65, 200] {
+        for size in [1, 63, 64, 65, 200, 300] {
             let mut decoder = Decoder::new(Dialect::Ollama);
             for chunk in body.as_bytes().chunks(size) {
                 assert!(!decoder.is_done(), "{body} in chunks of {size}");

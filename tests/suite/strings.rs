@@ -75,10 +75,10 @@ fn each_piece_works_at_each_place_in_long_content() {
 
 #[test]
 fn a_fault_is_found_at_each_place_among_escapes() {
-    for fault in ["\t", "\0", r"\q", r"\u12g4", "\\\t", r"\é"] {
-        for escapes in 0..140 {
+    for fault in ["\t", "\0", r"\q", r"\u12g4", "\\\t", r"\é", "\"", r#"\\""#] {
+        for escapes in (0..140).flat_map(|count| [r"\\", r"\n", r#"\""#].map(|escape| escape.repeat(count))) {
             for padding in ["", "x"] {
-                let content = format!(r"{padding}{}{fault}{}", r"\\".repeat(escapes), r"\n".repeat(70));
+                let content = format!(r"{padding}{escapes}{fault}{}", r"\n".repeat(70));
                 assert!(validate(&format!("\"{content}\"")).is_err(), "{content}");
                 assert_eq!(decode(Dialect::Chat, stream(content.as_bytes())).error_kind(), Some(ErrorKind::Malformed));
             }
