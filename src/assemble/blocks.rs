@@ -115,7 +115,12 @@ impl Assembler {
                 _ => Subject::New,
             };
         }
-        let without_index = || by_item.or_else(by_id).or_else(|| self.latest(lane)).filter(|_| !has_index);
+        // Some servers give every call one id, and with no index only the name then tells them apart.
+        let has_the_name =
+            |part: &u32| head.name.is_none_or(|name| self.draft(*part).name() == Some(&payload.text(name)));
+        let may_be_it = |part: &u32| is_open(part) || has_the_name(part);
+        let by_ids = || by_item.or_else(by_id).filter(may_be_it);
+        let without_index = || by_ids().or_else(|| self.latest(lane).filter(may_be_it)).filter(|_| !has_index);
         match by_index.filter(has_the_id).or_else(|| by_id().filter(is_open)).or(by_index).or_else(without_index) {
             Some(part) if is_open(&part) => Subject::Known(part),
             Some(part) if is_repeat(&part) => Subject::Frozen,

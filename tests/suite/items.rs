@@ -138,6 +138,14 @@ fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
 }
 
 #[test]
+fn with_no_index_a_done_item_of_another_name_is_another_call() {
+    let mut other = call("a", Y);
+    other["name"] = "g".into();
+    let run = completed(&[done(None, call("a", X)), done(None, other.clone()), done(None, other)], &[]);
+    assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
+}
+
+#[test]
 fn with_no_index_either_id_names_the_call() {
     let named = |id, text| json!({"type": "response.function_call_arguments.delta", "item_id": id, "delta": text});
     let events = [
