@@ -77,6 +77,16 @@ fn equal(block: u8x16, byte: u8) -> u8x16 {
     block.cmp_eq(u8x16::splat(byte))
 }
 
+#[inline(always)]
+fn unequal(block: u8x16, byte: u8) -> u8x16 {
+    equal(block, byte) ^ u8x16::splat(0xFF)
+}
+
+#[inline(always)]
+fn controls(block: u8x16) -> u8x16 {
+    block.min(u8x16::splat(0x1F)).cmp_eq(block)
+}
+
 /// Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
 #[inline(always)]
 fn flipped(block: u8x16) -> u8x16 {
@@ -95,7 +105,7 @@ fn specials(block: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn escapes_and_controls(block: u8x16) -> u8x16 {
-    block.min(u8x16::splat(0x1F)).cmp_eq(block) | equal(block, b'\\')
+    controls(block) | equal(block, b'\\')
 }
 
 #[inline(always)]
@@ -189,10 +199,10 @@ pub(super) fn skip_prose_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
         let (mut least, mut faults) = (u8x16::splat(0xFF), u8x16::splat(0));
         for (before, block) in quarters(window).into_iter().zip(quarters(&window[1..])) {
             // A quote needs a backslash before it, and only an `n` may have one too.
-            faults |= (equal(before, b'\\') & (equal(block, b'n') ^ u8x16::splat(0xFF))) ^ equal(block, b'"');
+            faults |= (equal(before, b'\\') & unequal(block, b'n')) ^ equal(block, b'"');
             least = least.min(block);
         }
-        if (faults | least.min(u8x16::splat(0x1F)).cmp_eq(least)).any() {
+        if (faults | controls(least)).any() {
             break;
         }
         at += WIDE_BLOCK;
@@ -340,5 +350,5 @@ pub(crate) fn agree(a: &[u8; PAIR], b: &[u8; PAIR], ignored: u32) -> bool {
 /// The end of the spaces at `at`, or of the first 16 of them.
 #[inline(always)]
 pub(crate) fn after_spaces(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(at + Window::new(bytes, at)?.count_until(|block| equal(block, b' ') ^ u8x16::splat(0xFF)))
+    Some(at + Window::new(bytes, at)?.count_until(|block| unequal(block, b' ')))
 }
