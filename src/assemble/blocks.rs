@@ -21,7 +21,7 @@ enum Subject {
     Known(u32),
     /// A part that takes no more.
     Frozen,
-    /// A start with the ids of a closed item. It is late or repeated, unless more follows it.
+    /// A start that fits a closed item. It is late or repeated, unless more follows it.
     Again,
 }
 
@@ -105,19 +105,28 @@ impl Assembler {
         let by_id = || self.find_call(id.as_deref()?, None);
         let has_the_id = |part: &u32| id.is_some() && self.draft(*part).wire_id() == id.as_deref();
         let is_repeat = |part: &u32| if id.is_some() { has_the_id(part) } else { by_item == Some(*part) };
-
-        if opening == Opening::Start {
-            let is_unnamed_call =
-                |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
-            return match if has_index { by_index } else { by_item.or_else(by_id) } {
-                Some(part) if is_open(&part) && (is_repeat(&part) || is_unnamed_call(&part)) => Subject::Known(part),
-                Some(part) if by_item == Some(part) && is_repeat(&part) => Subject::Again,
-                _ => Subject::New,
-            };
-        }
         // Some servers give every call one id, and with no index only the name then tells them apart.
         let has_the_name =
             |part: &u32| head.name.is_none_or(|name| self.draft(*part).name() == Some(&payload.text(name)));
+
+        if opening != Opening::Done {
+            let known = if has_index { by_index } else { by_item.or_else(by_id) };
+            // Item ids can be missing, shared or new in each event, so they count last.
+            let restated = || match &id {
+                Some(id) => self.find_call(id, index_value(index, payload)),
+                None => known.or_else(|| self.latest(lane).filter(|_| !has_index && item.is_none())),
+            };
+            let is_late = || opening == Opening::Added && restated().filter(has_the_name).is_some_and(|p| !is_open(&p));
+            let is_unnamed_call =
+                |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
+            return match known.filter(is_open) {
+                Some(part) if is_repeat(&part) => Subject::Known(part),
+                Some(part) if is_unnamed_call(&part) && is_late() => Subject::Frozen,
+                Some(part) if is_unnamed_call(&part) => Subject::Known(part),
+                _ if is_late() => Subject::Again,
+                _ => Subject::New,
+            };
+        }
         let may_be_it = |part: &u32| is_open(part) || has_the_name(part);
         let by_ids = || by_item.or_else(by_id).filter(may_be_it);
         let without_index = || by_ids().or_else(|| self.latest(lane).filter(may_be_it)).filter(|_| !has_index);

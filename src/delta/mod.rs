@@ -145,6 +145,8 @@ impl Identity {
 pub(crate) enum Opening {
     /// It begins here.
     Start,
+    /// It begins here, unless it is done already.
+    Added,
     /// It may have begun earlier, and this is its final form.
     Done,
     /// It is listed in the final summary, where its position need not be its index.

@@ -126,6 +126,42 @@ fn an_item_that_is_announced_after_it_is_done_counts_once() {
 }
 
 #[test]
+fn a_late_announcement_is_known_whatever_its_item_id() {
+    fn item(id: Option<&str>, call_id: Option<&str>, name: &str, arguments: &str) -> Value {
+        json!({"type": "function_call", "id": id, "call_id": call_id, "name": name, "arguments": arguments})
+    }
+    let (a, b, x, y) = (Some("a"), Some("b"), Some("x"), Some("y"));
+    for (first, second) in [(Some(0), Some(1)), (Some(0), Some(0)), (None, None)] {
+        for (done_as, added_as) in [(None, None), (x, None), (None, x), (x, y), (x, x)] {
+            let (end, late) = (done(first, item(done_as, a, "f", X)), added(first, item(added_as, a, "f", "")));
+            let other = [added(second, item(x, b, "g", "")), done(second, item(x, b, "g", Y))];
+            let orders = [
+                [&[end.clone(), late.clone()][..], &other].concat(),
+                [&[end.clone(), late.clone(), late.clone()][..], &other].concat(),
+                [&[end][..], &other, &[late]].concat(),
+            ];
+            for events in orders {
+                assert_eq!(completed(&events, &[]).calls(), [("a", "f", Ok(X)), ("b", "g", Ok(Y))], "{events:?}");
+            }
+        }
+        for id in [None, x] {
+            let events = [done(first, item(id, None, "f", X)), added(first, item(id, None, "f", ""))];
+            assert_eq!(completed(&events, &[]).verdicts(), [Ok(X)], "{events:?}");
+        }
+    }
+}
+
+#[test]
+fn a_call_that_only_shares_its_id_starts_at_once() {
+    let mut renamed = call("a", "");
+    renamed["name"] = "g".into();
+    for (start, name) in [(added(1, call("a", "")), "f"), (added(0, renamed), "g")] {
+        let run = decode(Dialect::Responses, sse([done(0, call("a", X)), start]));
+        assert_eq!(run.calls().iter().map(|call| call.1).collect::<Vec<_>>(), ["f", name]);
+    }
+}
+
+#[test]
 fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
     for index in [Some(0), None] {
         let start = added(index, call("a", ""));

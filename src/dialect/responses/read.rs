@@ -39,7 +39,7 @@ pub(super) fn payload(r: &mut Reader) {
         "output_text.done" => Event::TextDone,
         "function_call_arguments.done" | "custom_tool_call_input.done" => Event::ArgumentsDone,
         "output_text.annotation.added" => Event::Annotation,
-        "output_item.added" => Event::Item(Opening::Start),
+        "output_item.added" => Event::Item(Opening::Added),
         "output_item.done" => Event::Item(Opening::Done),
         "created" => Event::Created,
         "completed" | "incomplete" | "failed" | "done" => Event::Ended,
@@ -165,7 +165,7 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
         _ => (Lane::Other, CallKind::Function),
     });
     r.expect_no_repeat();
-    let (is_done, is_built_in) = (opening != Opening::Start, kind == CallKind::BuiltIn);
+    let (is_done, is_built_in) = (opening != Opening::Added, kind == CallKind::BuiltIn);
     let (mark, start) = (r.mark(), r.value_start());
     let (mut head, mut id, mut arguments, mut is_cut, mut is_hosted) =
         (Head { kind, ..Head::default() }, None, None, false, false);
