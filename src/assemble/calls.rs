@@ -70,8 +70,11 @@ impl Assembler {
         let state = numbers.iter().fold(self.seed, |state, number| hash(state, &number.to_le_bytes()));
         let mut state = texts.iter().flatten().fold(state, |state, text| hash(state, text.as_bytes()));
         loop {
-            let digit = |place| char::from(ALPHABET[(state / 62_u64.pow(place) % 62) as usize]);
-            let id: String = (0..9).map(digit).collect();
+            let (mut id, mut rest) = (String::with_capacity(9), state);
+            for _ in 0..9 {
+                id.push(ALPHABET[(rest % 62) as usize].into());
+                rest /= 62;
+            }
             let key = Key::call_id(hash(0, id.as_bytes()));
             if self.ids.get(key).is_none() {
                 self.ids.insert(key, part);
