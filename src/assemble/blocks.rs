@@ -5,8 +5,8 @@ use alloc::{boxed::Box, string::String};
 use super::{
     Applied, Assembler,
     calls::Evidence,
-    index_value,
     parts::item_key,
+    subject::Subject,
     verdict::{Reading, is_empty_object},
 };
 use crate::{
@@ -14,16 +14,6 @@ use crate::{
     json,
     turn::{BrokenReason, CallKind, Lane, Quirk},
 };
-
-/// What an `Open` is about.
-enum Subject {
-    New,
-    Known(u32),
-    /// A part that takes no more.
-    Frozen,
-    /// A start that fits a closed item. It is late or repeated, unless more follows it.
-    Again,
-}
 
 impl Assembler {
     #[inline(never)]
@@ -48,7 +38,7 @@ impl Assembler {
                 return Ok(());
             }
             // A blank part is left out of the turn, but takes whatever follows.
-            Subject::Again => {
+            Subject::Late => {
                 let blank = self.open(lane, index, payload)?;
                 if index == Index::Latest {
                     self.name_part(blank, [item, head.id], payload);
@@ -81,60 +71,6 @@ impl Assembler {
     #[inline(always)]
     fn name_part(&mut self, part: u32, ids: [Option<SlotId>; 2], payload: &Payload<'_>) {
         ids.into_iter().flatten().for_each(|id| self.ids.insert(item_key(id, payload), part));
-    }
-
-    fn subject(
-        &self,
-        lane: Lane,
-        index: Index,
-        opening: Opening,
-        head: Head,
-        item: Option<SlotId>,
-        payload: &Payload<'_>,
-    ) -> Subject {
-        let is_open = |part: &u32| !self.draft(*part).is_closed;
-        match (index, opening) {
-            (Index::Part(part), _) => return if is_open(&part) { Subject::Known(part) } else { Subject::Frozen },
-            (Index::New, _) | (_, Opening::Summary) => return Subject::New,
-            _ => {}
-        }
-        let has_index = index_value(index, payload).is_some();
-        let id = head.id.map(|id| payload.text(id));
-        let by_index = self.find(lane, index, payload).filter(|_| has_index);
-        let by_item = item.and_then(|item| self.find_item(lane, item, payload));
-        let by_id = || self.find_call(id.as_deref()?, None);
-        let has_the_id = |part: &u32| id.is_some() && self.draft(*part).wire_id() == id.as_deref();
-        let is_repeat = |part: &u32| if id.is_some() { has_the_id(part) } else { by_item == Some(*part) };
-        // Some servers give every call one id, and with no index only the name then tells them apart.
-        let has_the_name =
-            |part: &u32| head.name.is_none_or(|name| self.draft(*part).name() == Some(&payload.text(name)));
-
-        if opening != Opening::Done {
-            let known = if has_index { by_index } else { by_item.or_else(by_id) };
-            // Item ids can be missing, shared or new in each event, so they count last.
-            let restated = || match &id {
-                Some(id) => self.find_call(id, index_value(index, payload)),
-                None => known.or_else(|| self.latest(lane).filter(|_| !has_index && item.is_none())),
-            };
-            let is_late = || opening == Opening::Added && restated().filter(has_the_name).is_some_and(|p| !is_open(&p));
-            let is_unnamed_call =
-                |part: &u32| self.draft(*part).lane == Lane::Call && self.draft(*part).name().is_none();
-            return match known.filter(is_open) {
-                Some(part) if is_repeat(&part) => Subject::Known(part),
-                Some(part) if is_unnamed_call(&part) && is_late() => Subject::Frozen,
-                Some(part) if is_unnamed_call(&part) => Subject::Known(part),
-                _ if is_late() => Subject::Again,
-                _ => Subject::New,
-            };
-        }
-        let may_be_it = |part: &u32| is_open(part) || has_the_name(part);
-        let by_ids = || by_item.or_else(by_id).filter(may_be_it);
-        let without_index = || by_ids().or_else(|| self.latest(lane).filter(may_be_it)).filter(|_| !has_index);
-        match by_index.filter(has_the_id).or_else(|| by_id().filter(is_open)).or(by_index).or_else(without_index) {
-            Some(part) if is_open(&part) => Subject::Known(part),
-            Some(part) if is_repeat(&part) => Subject::Frozen,
-            _ => Subject::New,
-        }
     }
 
     /// Here the last statement of a call's id and name wins.

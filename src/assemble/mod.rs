@@ -13,6 +13,7 @@ mod keys;
 mod parts;
 mod paths;
 mod restart;
+mod subject;
 mod summary;
 mod verdict;
 

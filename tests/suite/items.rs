@@ -13,7 +13,11 @@ const Y: &str = r#"{"y":2}"#;
 const X_START: &str = r#"{"x":"#;
 
 fn call(id: &str, arguments: &str) -> Value {
-    json!({"type": "function_call", "id": format!("item_{id}"), "call_id": id, "name": "f", "arguments": arguments})
+    item(Some(&format!("item_{id}")), Some(id), "f", arguments)
+}
+
+fn item(id: Option<&str>, call_id: Option<&str>, name: &str, arguments: &str) -> Value {
+    json!({"type": "function_call", "id": id, "call_id": call_id, "name": name, "arguments": arguments})
 }
 
 fn message(text: &str) -> Value {
@@ -127,9 +131,6 @@ fn an_item_that_is_announced_after_it_is_done_counts_once() {
 
 #[test]
 fn a_late_announcement_is_known_whatever_its_item_id() {
-    fn item(id: Option<&str>, call_id: Option<&str>, name: &str, arguments: &str) -> Value {
-        json!({"type": "function_call", "id": id, "call_id": call_id, "name": name, "arguments": arguments})
-    }
     let (a, b, x, y) = (Some("a"), Some("b"), Some("x"), Some("y"));
     for (first, second) in [(Some(0), Some(1)), (Some(0), Some(0)), (None, None)] {
         for (done_as, added_as) in [(None, None), (x, None), (None, x), (x, y), (x, x)] {
@@ -145,8 +146,11 @@ fn a_late_announcement_is_known_whatever_its_item_id() {
             }
         }
         for id in [None, x] {
-            let events = [done(first, item(id, None, "f", X)), added(first, item(id, None, "f", ""))];
-            assert_eq!(completed(&events, &[]).verdicts(), [Ok(X)], "{events:?}");
+            let (start, end) = (added(first, item(id, None, "f", "")), done(first, item(id, None, "f", X)));
+            for order in [&[&end, &start][..], &[&end, &start, &start], &[&start, &start, &end]] {
+                let events: Vec<_> = order.iter().copied().cloned().collect();
+                assert_eq!(completed(&events, &[]).verdicts(), [Ok(X)], "{events:?}");
+            }
         }
     }
 }
@@ -164,21 +168,25 @@ fn a_call_that_only_shares_its_id_starts_at_once() {
 #[test]
 fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
     for index in [Some(0), None] {
-        let start = added(index, call("a", ""));
-        let piece = json!({"type": "response.function_call_arguments.delta", "output_index": index, "item_id": "item_a", "delta": Y});
-        let first = [start.clone(), done(index, call("a", X)), start];
-        for rest in [&[piece, done(index, call("a", ""))][..], &[done(index, call("a", Y))]] {
-            assert_eq!(completed(&[&first, rest].concat(), &[]).verdicts(), [Ok(X), Ok(Y)], "{rest:?}");
+        for item_id in [Some("x"), None] {
+            let call = |arguments| item(item_id, Some("a"), "f", arguments);
+            let start = added(index, call(""));
+            let piece = json!({"type": "response.function_call_arguments.delta", "output_index": index, "item_id": item_id, "delta": Y});
+            let first = [start.clone(), done(index, call(X)), start];
+            for rest in [&[piece, done(index, call(""))][..], &[done(index, call(Y))]] {
+                assert_eq!(completed(&[&first, rest].concat(), &[]).verdicts(), [Ok(X), Ok(Y)], "{rest:?}");
+            }
         }
     }
 }
 
 #[test]
-fn with_no_index_a_done_item_of_another_name_is_another_call() {
-    let mut other = call("a", Y);
-    other["name"] = "g".into();
-    let run = completed(&[done(None, call("a", X)), done(None, other.clone()), done(None, other)], &[]);
-    assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
+fn a_done_item_of_another_name_is_another_call() {
+    for index in [Some(0), None] {
+        let other = done(index, item(Some("item_a"), Some("a"), "g", Y));
+        let run = completed(&[done(index, call("a", X)), other.clone(), other], &[]);
+        assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
+    }
 }
 
 #[test]
@@ -311,11 +319,24 @@ fn a_built_in_call_takes_its_arguments_only_from_its_done_item() {
 #[test]
 fn a_built_in_that_turns_out_to_be_hosted_is_no_call() {
     let mut hosted = json!({"type": "shell_call", "call_id": "a", "action": {"commands": ["ls"]}});
-    let start = added(0, hosted.clone());
+    let local = hosted.clone();
     hosted["environment"] = json!({"type": "container_reference"});
-    let run = completed(&[start, done(0, hosted.clone())], &[]);
-    assert_eq!(run.calls(), []);
-    assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
+    for index in [Some(0), None] {
+        let run = completed(&[added(index, local.clone()), done(index, hosted.clone())], &[]);
+        assert_eq!(run.calls(), []);
+        assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
+    }
+}
+
+#[test]
+fn a_hosted_built_in_that_is_stated_again_counts_once() {
+    for (index, call_id) in [(Some(0), Some("a")), (Some(0), None), (None, Some("a")), (None, None)] {
+        let hosted = json!({"type": "tool_search_call", "id": "x", "call_id": call_id, "execution": "server"});
+        for again in [done(index, hosted.clone()), added(index, hosted.clone())] {
+            let run = completed(&[done(index, hosted.clone()), again], &[]);
+            assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
+        }
+    }
 }
 
 #[test]
