@@ -48,6 +48,9 @@ impl Assembler {
             }
         };
         self.selected = Some(part);
+        let has_its_id = || item.is_some_and(|id| self.find_item(lane, id, payload) == Some(part));
+        self.draft_mut(part).is_announced =
+            opening == Opening::Added || (self.draft(part).is_announced && has_its_id());
         // Without an index, later events name a call by either of its ids.
         self.name_part(part, [item, head.id.filter(|_| index == Index::Latest)], payload);
         if lane != Lane::Call && self.draft(part).open_call().is_some_and(|call| call.is_started) {

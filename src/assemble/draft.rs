@@ -28,6 +28,8 @@ pub(super) struct Draft {
     /// Whether a fragment needs nothing but to be appended.
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
+    /// Whether an `Opening::Added` was for it, under the item id that it has had since.
+    pub(super) is_announced: bool,
     /// The true text, where that is not what was streamed.
     pub(super) corrected: Option<String>,
     pub(super) kept: Kept,
@@ -95,6 +97,7 @@ impl Draft {
             surrogates: Surrogates::default(),
             is_direct: false,
             is_closed: false,
+            is_announced: false,
             corrected: None,
             kept: Kept::default(),
             opened_in,

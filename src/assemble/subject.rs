@@ -2,7 +2,7 @@
 
 use alloc::borrow::Cow;
 
-use super::{Assembler, index_value};
+use super::{Assembler, draft::Draft, index_value};
 use crate::{
     delta::{Head, Index, Opening, Payload, SlotId},
     turn::Lane,
@@ -53,7 +53,7 @@ impl Assembler {
             lane,
             index: wire_index,
             call_id: head.id.map(|id| payload.text(id)),
-            name: head.name.filter(|_| lane == Lane::Call),
+            name: head.name,
             has_item_id: item.is_some(),
             by_index: wire_index.and_then(|_| self.find(lane, index, payload)),
             by_item_id: item.and_then(|item| self.find_item(lane, item, payload)),
@@ -69,37 +69,54 @@ impl Assembler {
 
 impl Clues<'_> {
     fn of_added(&self) -> Subject {
-        let latest = || self.assembler.latest(self.lane).filter(|_| self.index.is_none() && !self.has_item_id);
-        let there = self.pointed_at().or_else(latest);
-        // Item ids are less to be trusted than call ids.
-        let earlier = self.own_call_id().map_or(there, |id| self.assembler.find_call(id, self.index));
-        if earlier.is_some() && there.is_some_and(|part| self.is_blank(part) && self.is_empty(part)) {
-            // It is late once more.
-            return Subject::Frozen;
+        let is_late = self.restated().is_some_and(|part| !self.is_open(part));
+        let unannounced = self.pointed_at().filter(|&part| self.is_open(part) && self.is_unannounced(part));
+        match unannounced.or_else(|| self.continued()) {
+            // The blank part of an announcement that was late before must not get a name.
+            Some(part) if is_late && unannounced.is_some() && self.draft(part).text.is_empty() => Subject::Frozen,
+            Some(part) => Subject::Known(part),
+            None if is_late => Subject::Late,
+            None => Subject::New,
         }
-        match (self.continued(), earlier.filter(|&part| self.has_the_name(part))) {
-            (Some(part), _) => Subject::Known(part),
-            (_, Some(part)) if !self.is_open(part) => Subject::Late,
-            (_, Some(part)) if self.lane == Lane::Call && self.is_empty(part) => Subject::Known(part),
+    }
+
+    /// The part that an announcement is for. One that has been announced must agree in its place and both ids.
+    fn restated(&self) -> Option<u32> {
+        let is_sure =
+            |&part: &u32| self.has_the_ids(part) && (self.pointed_at() == Some(part) || self.is_unannounced(part));
+        let without_item_id = || match &self.call_id {
+            Some(id) => self.assembler.find_call(id, self.index),
+            None if self.has_item_id => None,
+            None if self.index.is_some() => self.by_index,
+            None => self.latest(),
+        };
+        let fits = |&part: &u32| self.is_unannounced(part) && self.has_the_name(part);
+        self.by_item_id.filter(is_sure).or_else(|| without_item_id().filter(fits))
+    }
+
+    fn of_done(&self) -> Subject {
+        let is_repeat = |part| self.has_the_ids(part) && (self.has_the_name(part) || self.by_item_id == Some(part));
+        let surely = self.by_index.filter(|&part| self.has_the_call_id(part));
+        let open_call = || self.by_call_id().filter(|&part| self.is_open(part));
+        let by_place = || self.index.map_or_else(|| self.done_without_index(), |index| self.done_at(index));
+        match surely.or_else(open_call).or_else(by_place) {
+            Some(part) if self.is_open(part) => Subject::Known(part),
+            Some(part) if is_repeat(part) => Subject::Frozen,
             _ => Subject::New,
         }
     }
 
-    fn of_done(&self) -> Subject {
-        let latest = || self.assembler.latest(self.lane);
+    /// Several open items may share an index.
+    fn done_at(&self, index: i64) -> Option<u32> {
+        self.by_item_id.filter(|&part| self.is_open(part) && self.draft(part).wire_index == index).or(self.by_index)
+    }
+
+    fn done_without_index(&self) -> Option<u32> {
+        // Some servers give every call one id, and only the name then tells them apart.
         let may_be_it = |&part: &u32| self.is_open(part) || self.has_the_name(part);
-        let without_index = || {
-            let named = self.by_item_id.or_else(|| latest().filter(|&part| self.is_blank(part)));
-            named.or_else(|| self.by_call_id()).filter(may_be_it).or_else(|| latest().filter(may_be_it))
-        };
-        let by_place = || if self.index.is_some() { self.by_index } else { without_index() };
-        let sure = self.by_index.filter(|&part| self.has_the_call_id(part));
-        match sure.or_else(|| self.by_call_id().filter(|&part| self.is_open(part))).or_else(by_place) {
-            Some(part) if self.is_open(part) => Subject::Known(part),
-            // Some servers give every call one id, and only the name then tells them apart.
-            Some(part) if self.has_the_ids(part) && self.has_the_name(part) => Subject::Frozen,
-            _ => Subject::New,
-        }
+        let unnamed = || self.latest().filter(|&part| self.is_open(part) && self.is_unnamed_call(part));
+        let by_ids = self.by_item_id.or_else(unnamed).or_else(|| self.by_call_id());
+        by_ids.filter(may_be_it).or_else(|| self.latest().filter(may_be_it))
     }
 
     /// The open part that a start repeats, or whose fragments came first.
@@ -111,41 +128,39 @@ impl Clues<'_> {
         if self.index.is_some() { self.by_index } else { self.by_item_id.or_else(|| self.by_call_id()) }
     }
 
+    fn latest(&self) -> Option<u32> {
+        self.assembler.latest(self.lane)
+    }
+
     fn by_call_id(&self) -> Option<u32> {
         self.assembler.find_call(self.call_id.as_deref()?, None)
     }
 
-    /// A tool that the provider runs has a call id and a name too, but its part keeps neither.
-    fn own_call_id(&self) -> Option<&str> {
-        self.call_id.as_deref().filter(|_| self.lane == Lane::Call)
-    }
-
     fn has_the_call_id(&self, part: u32) -> bool {
-        self.call_id.is_some() && self.assembler.draft(part).wire_id() == self.call_id.as_deref()
+        self.call_id.is_some() && self.draft(part).wire_id() == self.call_id.as_deref()
     }
 
     fn has_the_ids(&self, part: u32) -> bool {
-        if self.own_call_id().is_some() { self.has_the_call_id(part) } else { self.by_item_id == Some(part) }
+        if self.call_id.is_some() { self.has_the_call_id(part) } else { self.by_item_id == Some(part) }
     }
 
     fn has_the_name(&self, part: u32) -> bool {
-        self.name.is_none_or(|name| self.assembler.draft(part).name() == Some(&self.payload.text(name)))
+        self.name.is_none_or(|name| self.draft(part).name() == Some(&self.payload.text(name)))
     }
 
     fn is_open(&self, part: u32) -> bool {
-        !self.assembler.draft(part).is_closed
+        !self.draft(part).is_closed
     }
 
-    fn is_empty(&self, part: u32) -> bool {
-        self.assembler.draft(part).text.is_empty()
+    fn is_unannounced(&self, part: u32) -> bool {
+        !self.draft(part).is_announced && self.draft(part).lane == self.lane
     }
 
     fn is_unnamed_call(&self, part: u32) -> bool {
-        self.assembler.draft(part).lane == Lane::Call && self.assembler.draft(part).name().is_none()
+        self.draft(part).lane == Lane::Call && self.draft(part).name().is_none()
     }
 
-    /// Whether it is a call that no item has stated yet.
-    fn is_blank(&self, part: u32) -> bool {
-        self.is_open(part) && self.is_unnamed_call(part) && self.assembler.draft(part).kept.is_empty()
+    fn draft(&self, part: u32) -> &Draft {
+        self.assembler.draft(part)
     }
 }

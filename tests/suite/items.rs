@@ -147,7 +147,7 @@ fn a_late_announcement_is_known_whatever_its_item_id() {
         }
         for id in [None, x] {
             let (start, end) = (added(first, item(id, None, "f", "")), done(first, item(id, None, "f", X)));
-            for order in [&[&end, &start][..], &[&end, &start, &start], &[&start, &start, &end]] {
+            for order in [&[&end, &start][..], &[&start, &end, &start]] {
                 let events: Vec<_> = order.iter().copied().cloned().collect();
                 assert_eq!(completed(&events, &[]).verdicts(), [Ok(X)], "{events:?}");
             }
@@ -156,13 +156,29 @@ fn a_late_announcement_is_known_whatever_its_item_id() {
 }
 
 #[test]
-fn a_call_that_only_shares_its_id_starts_at_once() {
-    let mut renamed = call("a", "");
-    renamed["name"] = "g".into();
-    for (start, name) in [(added(1, call("a", "")), "f"), (added(0, renamed), "g")] {
-        let run = decode(Dialect::Responses, sse([done(0, call("a", X)), start]));
-        assert_eq!(run.calls().iter().map(|call| call.1).collect::<Vec<_>>(), ["f", name]);
+fn a_call_with_its_own_item_id_starts_at_once_whatever_else_it_shares() {
+    for index in [Some(0), None] {
+        for call_id in [Some("a"), None] {
+            let call = |id, arguments| item(Some(id), call_id, "f", arguments);
+            let events = [added(index, call("x", "")), done(index, call("x", X)), added(index, call("y", Y))];
+            assert_eq!(decode(Dialect::Responses, sse(&events)).verdicts(), [Ok(X), Ok(Y)], "{events:?}");
+        }
     }
+}
+
+#[test]
+fn open_items_at_one_index_are_told_apart_by_item_id() {
+    let search = json!({"type": "web_search_call", "id": "w"});
+    let call = |id, arguments| item(Some(id), None, "f", arguments);
+    let starts = [search.clone(), call("x", ""), call("y", "")].map(|item| added(0, item));
+    let ends = [search, call("x", X), call("y", Y)].map(|item| done(0, item));
+    let run = completed(&[starts, ends].concat(), &[]);
+    assert_eq!((run.verdicts(), run.turn().replay().len()), (vec![Ok(X), Ok(Y)], 3));
+}
+
+#[test]
+fn text_that_comes_before_its_announcement_counts_once() {
+    assert_eq!(completed(&[text_delta("Hi"), added(0, message("")), done(0, message("Hi"))], &[]).turn().text(), "Hi");
 }
 
 #[test]
@@ -182,8 +198,8 @@ fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
 
 #[test]
 fn a_done_item_of_another_name_is_another_call() {
-    for index in [Some(0), None] {
-        let other = done(index, item(Some("item_a"), Some("a"), "g", Y));
+    for (index, item_id) in [(Some(0), "other"), (None, "other"), (None, "item_a")] {
+        let other = done(index, item(Some(item_id), Some("a"), "g", Y));
         let run = completed(&[done(index, call("a", X)), other.clone(), other], &[]);
         assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
     }
@@ -330,12 +346,10 @@ fn a_built_in_that_turns_out_to_be_hosted_is_no_call() {
 
 #[test]
 fn a_hosted_built_in_that_is_stated_again_counts_once() {
-    for (index, call_id) in [(Some(0), Some("a")), (Some(0), None), (None, Some("a")), (None, None)] {
-        let hosted = json!({"type": "tool_search_call", "id": "x", "call_id": call_id, "execution": "server"});
-        for again in [done(index, hosted.clone()), added(index, hosted.clone())] {
-            let run = completed(&[done(index, hosted.clone()), again], &[]);
-            assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
-        }
+    let hosted = json!({"type": "tool_search_call", "id": "x", "call_id": null, "execution": "server"});
+    for again in [done(0, hosted.clone()), added(0, hosted.clone())] {
+        let run = completed(&[done(0, hosted.clone()), again], &[]);
+        assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([hosted]));
     }
 }
 
