@@ -205,7 +205,7 @@ fn plain(raw: &str) -> String {
 
 impl fmt::Display for ProviderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = self.code().or(self.kind()).map(|label| format!(" ({label})")).unwrap_or_default();
+        let label = self.code().or(self.kind()).map_or_default(|label| format!(" ({label})"));
         write!(f, "{}{}", Inert(if self.message.is_empty() { "no message" } else { &self.message }), Inert(&label))
     }
 }

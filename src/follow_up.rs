@@ -57,7 +57,7 @@ impl Choice {
 impl Turn {
     /// The first choice's [`replay`](Choice::replay).
     pub fn replay(&self) -> Vec<Box<RawValue>> {
-        self.choices.first().map(Choice::replay).unwrap_or_default()
+        self.choices.first().map_or_default(Choice::replay)
     }
 
     /// The first choice's [`follow_up`](Choice::follow_up): the assistant's message, then one result for each call.

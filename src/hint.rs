@@ -1,9 +1,6 @@
 //! Tells the compiler which way a branch mostly goes, so that the usual path is laid out in one piece.
 
-/// Marks the path that calls it as rare.
-#[cold]
-#[inline(always)]
-pub(crate) fn rare() {}
+use core::hint::cold_path;
 
 /// `condition`, which is mostly true.
 #[inline(always)]
@@ -11,7 +8,7 @@ pub(crate) fn mostly(condition: bool) -> bool {
     if condition {
         true
     } else {
-        rare();
+        cold_path();
         false
     }
 }
@@ -20,7 +17,7 @@ pub(crate) fn mostly(condition: bool) -> bool {
 #[inline(always)]
 pub(crate) fn rarely(condition: bool) -> bool {
     if condition {
-        rare();
+        cold_path();
         true
     } else {
         false

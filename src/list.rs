@@ -8,11 +8,11 @@ use crate::hint::mostly;
 
 /// A `SmallVec` that tells the compiler how seldom it spills. Left alone, each use would jump over that case.
 #[derive(Debug)]
-pub(crate) struct List<T, const N: usize>(SmallVec<[T; N]>);
+pub(crate) struct List<T, const N: usize>(SmallVec<T, N>);
 
 impl<T, const N: usize> List<T, N> {
     pub(crate) const fn new() -> Self {
-        Self(SmallVec::new_const())
+        Self(SmallVec::new())
     }
 
     /// Whether a push would need no allocation.

@@ -49,7 +49,7 @@ fn parse(mut parser: Parser, chunks: &[&[u8]]) -> Stream {
 /// "Interpreting an event stream", from the HTML standard.
 fn reference(body: &[u8]) -> Stream {
     let text = String::from_utf8_lossy(body);
-    let text = text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_prefix('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let (mut stream, mut name, mut data, mut id) = (Stream::default(), "", String::new(), "");
     for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
         if line.is_empty() {
@@ -62,7 +62,7 @@ fn reference(body: &[u8]) -> Stream {
             continue;
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
-        let value = value.strip_prefix(' ').unwrap_or(value);
+        let value = value.trim_prefix(' ');
         match field {
             "event" => name = value,
             "data" => data.extend([value, "\n"]),

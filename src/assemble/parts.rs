@@ -1,6 +1,7 @@
 //! Finding a delta's part, opening it, and adding to it.
 
 use alloc::{string::String, vec::Vec};
+use core::hint::cold_path;
 
 use super::{
     Applied, Assembler, Record, Refusal,
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     buffer,
     delta::{Index, Payload, Shape, SlotId},
-    hint::{mostly, rare},
+    hint::mostly,
     json::text::Appender,
     limits::Limit,
     turn::{Lane, Quirk},
@@ -193,7 +194,7 @@ impl Assembler {
         let draft = &mut self.drafts[part as usize];
         let start = draft.text.len();
         let Some(outcome) = push(draft) else {
-            rare();
+            cold_path();
             draft.text.truncate(start);
             return Ok(None);
         };
@@ -227,7 +228,7 @@ impl Assembler {
             return self.write_with_care(part, |draft| draft.push(text, payload));
         }
         let text = payload.text(text);
-        let new = text.strip_prefix(draft.current()).unwrap_or(&text);
+        let new = text.trim_prefix(draft.current());
         self.write_with_care(part, |draft| draft.push_str(new))
     }
 

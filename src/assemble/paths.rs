@@ -215,7 +215,7 @@ fn parse_step(text: &str) -> Option<(Step, &str)> {
         let (key, rest) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
         return Some((Step::Key(key.into()), rest));
     }
-    let rest = text.strip_prefix('.').unwrap_or(text).strip_prefix('[')?;
+    let rest = text.trim_prefix('.').strip_prefix('[')?;
     let Some(mark) = rest.chars().next().filter(|mark| matches!(mark, '\'' | '"')) else {
         let (digits, rest) = rest.split_once(']')?;
         return Some((Step::Index(digits.parse().ok()?), rest));

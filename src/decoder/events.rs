@@ -1,16 +1,10 @@
 //! Makes events of the assembler's records, as the caller asks for them.
 
 use alloc::borrow::Cow;
-use core::{fmt, iter::FusedIterator, mem};
+use core::{fmt, hint::cold_path, iter::FusedIterator, mem};
 
 use super::{outcome::State, pipeline::Pipeline};
-use crate::{
-    assemble::Record,
-    buffer::KEEP_BYTES,
-    error::Error,
-    event::Event,
-    hint::{mostly, rare},
-};
+use crate::{assemble::Record, buffer::KEEP_BYTES, error::Error, event::Event, hint::mostly};
 
 /// The events of one call to [`Decoder::feed`](crate::Decoder::feed). An error, if there is one, comes last.
 #[derive(Clone)]
@@ -64,7 +58,7 @@ impl<'a> Iterator for Events<'a> {
         match *record {
             Record::Fragment { part, start, end } => Some(Ok(self.pipeline.assembler.fragment(part, start, end))),
             _ => {
-                rare();
+                cold_path();
                 let mut item = None;
                 rare_item(self.pipeline, record, &mut item);
                 item

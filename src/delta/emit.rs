@@ -228,11 +228,11 @@ impl Reader<'_> {
         }
         let start = self.value_start();
         read(self);
-        if let object @ [b'{', ..] = self.bytes_since(start) {
-            if is_filled(object) {
-                let json = self.value_since(start);
-                self.push(Delta::Usage { json, is_partial });
-            }
+        if let object @ [b'{', ..] = self.bytes_since(start)
+            && is_filled(object)
+        {
+            let json = self.value_since(start);
+            self.push(Delta::Usage { json, is_partial });
         }
     }
 

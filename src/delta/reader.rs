@@ -190,11 +190,11 @@ pub(super) fn read_word<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, [u8]> {
         cursor.skip();
         Cow::default()
     }
-    if cursor.peek() == b'"' {
-        if let Some(word) = plain_word(cursor.bytes, cursor.at + 1) {
-            cursor.at += word.len() + 2;
-            return word.into();
-        }
+    if cursor.peek() == b'"'
+        && let Some(word) = plain_word(cursor.bytes, cursor.at + 1)
+    {
+        cursor.at += word.len() + 2;
+        return word.into();
     }
     read_unusual_word(cursor)
 }

@@ -250,7 +250,7 @@ fn deliver(mut frame: Frame<'_>, offset: u64, sink: &mut impl Sink) -> Result<Re
         return Err(Halt::TooLarge);
     }
     if data.first() != Some(&b'{') {
-        frame.data = data.strip_prefix(BOM).unwrap_or(data).trim_ascii_start();
+        frame.data = data.trim_prefix(BOM).trim_ascii_start();
         if frame.data.first() != Some(&b'{') {
             return deliver_word(frame.name, frame.data.trim_ascii_end(), offset, sink).map(Ok);
         }

@@ -160,7 +160,7 @@ pub(crate) fn member<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
 
 /// What a raw string stands for.
 pub(crate) fn text(raw: &str) -> Option<Cow<'_, str>> {
-    Some(unescape(raw.strip_prefix('"')?.strip_suffix('"')?.as_bytes()))
+    Some(unescape(raw.strip_circumfix('"', '"')?.as_bytes()))
 }
 
 fn children<'a, K>(

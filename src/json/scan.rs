@@ -3,11 +3,11 @@
 //! Each takes a place in `bytes` and returns a later one. A *special* is a byte that ends a plain run in a string: a
 //! quote, a backslash or a control character.
 
-use core::num::NonZeroU32;
+use core::{hint::cold_path, num::NonZeroU32};
 
-use wide::u8x16;
+use wide::{u8x16, u8x32, u8x64};
 
-use crate::hint::{mostly, rare, rarely};
+use crate::hint::{mostly, rarely};
 
 pub(crate) const BLOCK: usize = 16;
 pub(crate) const PAIR: usize = 2 * BLOCK;
@@ -46,13 +46,13 @@ impl Window {
     /// One bit for each lane that `test` sets.
     #[inline(always)]
     fn bits(self, test: impl Fn(u8x16) -> u8x16) -> u32 {
-        (test(self.block.into()).move_mask() as u32).wrapping_shr(self.shift)
+        test(self.block.into()).to_bitmask().wrapping_shr(self.shift)
     }
 
     /// How many bytes come before the first lane that `test` sets, or before the window's end.
     #[inline(always)]
     fn count_until(self, test: impl Fn(u8x16) -> u8x16) -> usize {
-        (test(self.block.into()).move_mask() as u32 | 1 << BLOCK).wrapping_shr(self.shift).trailing_zeros() as usize
+        (test(self.block.into()).to_bitmask() | 1 << BLOCK).wrapping_shr(self.shift).trailing_zeros() as usize
     }
 }
 
@@ -69,22 +69,22 @@ pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
 /// How many lanes come before the first that is set, or all of them.
 #[inline(always)]
 fn first_set(lanes: u8x16) -> usize {
-    (lanes.move_mask() as u32 | 1 << BLOCK).trailing_zeros() as usize
+    (lanes.to_bitmask() | 1 << BLOCK).trailing_zeros() as usize
 }
 
 #[inline(always)]
 fn equal(block: u8x16, byte: u8) -> u8x16 {
-    block.cmp_eq(u8x16::splat(byte))
+    block.simd_eq(u8x16::splat(byte))
 }
 
 #[inline(always)]
 fn unequal(block: u8x16, byte: u8) -> u8x16 {
-    equal(block, byte) ^ u8x16::splat(0xFF)
+    block.simd_ne(u8x16::splat(byte))
 }
 
 #[inline(always)]
 fn controls(block: u8x16) -> u8x16 {
-    block.min(u8x16::splat(0x1F)).cmp_eq(block)
+    block.min(u8x16::splat(0x1F)).simd_eq(block)
 }
 
 /// Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
@@ -95,7 +95,7 @@ fn flipped(block: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn quotes_and_controls(flipped: u8x16) -> u8x16 {
-    flipped.min(u8x16::splat(0x20)).cmp_eq(flipped)
+    flipped.min(u8x16::splat(0x20)).simd_eq(flipped)
 }
 
 #[inline(always)]
@@ -110,7 +110,7 @@ fn escapes_and_controls(block: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn block_in(blocks: &[u8], at: usize) -> u8x16 {
-    u8x16::new(chunk_at(blocks, at).copied().unwrap_or_default())
+    u8x16::from_array(chunk_at(blocks, at).copied().unwrap_or_default())
 }
 
 #[inline(always)]
@@ -121,13 +121,13 @@ fn quarters(block: &[u8]) -> [u8x16; 4] {
 /// One bit for each lane that `test` sets.
 #[inline(always)]
 fn pair_bits(pair: &[u8; PAIR], test: impl Fn(u8x16) -> u8x16) -> u32 {
-    test(block_in(pair, 0)).move_mask() as u32 | (test(block_in(pair, BLOCK)).move_mask() as u32) << BLOCK
+    test(block_in(pair, 0)).to_bitmask() | test(block_in(pair, BLOCK)).to_bitmask() << BLOCK
 }
 
 /// One bit for each lane that `test` sets.
 #[inline(always)]
 fn wide_bits(block: &[u8; WIDE_BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).move_mask() as u16))
+    quarters(block).iter().rev().fold(0, |bits, &quarter| bits << BLOCK | u64::from(test(quarter).to_bitmask()))
 }
 
 /// The backslashes that start an escape: every other one in each run. The first bit must not be an escaped byte's.
@@ -176,19 +176,19 @@ impl Stretch {
 /// One bit for each byte that is `byte`.
 #[inline(always)]
 pub(super) fn wide_matches(block: &[u8; WIDE_BLOCK], byte: u8) -> u64 {
-    wide_bits(block, |quarter| equal(quarter, byte))
+    u8x64::from(*block).simd_eq(u8x64::splat(byte)).to_bitmask()
 }
 
 /// Advances by wide blocks to one that has a special, or nearly to the end.
 #[inline(always)]
 pub(super) fn skip_plain_blocks(bytes: &[u8], at: usize) -> usize {
-    let is_plain = |block: &&[u8]| {
-        let [a, b, c, d] = quarters(block);
+    let is_plain = |block: &&[u8; WIDE_BLOCK]| {
+        let [a, b, c, d] = quarters(*block);
         let least = flipped(a).min(flipped(b)).min(flipped(c).min(flipped(d)));
         let backslashes = equal(a, b'\\') | equal(b, b'\\') | equal(c, b'\\') | equal(d, b'\\');
         !(quotes_and_controls(least) | backslashes).any()
     };
-    at + WIDE_BLOCK * bytes.get(at..).unwrap_or_default().chunks_exact(WIDE_BLOCK).take_while(is_plain).count()
+    at + WIDE_BLOCK * bytes.get(at..).unwrap_or_default().as_chunks().0.iter().take_while(is_plain).count()
 }
 
 /// As `skip_plain_blocks`, but it also passes `\n` and `\"`. The byte before `at` must not be an escaped backslash.
@@ -215,10 +215,10 @@ pub(super) fn skip_prose_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
 fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
     let far = at + WIDE_BLOCK;
     while let Some(&block) = chunk_at(bytes, at) {
-        if let Some(found) = NonZeroU32::new(specials(block.into()).move_mask() as u32) {
+        if let Some(found) = NonZeroU32::new(specials(block.into()).to_bitmask()) {
             return at + found.trailing_zeros() as usize;
         }
-        rare();
+        cold_path();
         at += BLOCK;
         if at == far {
             return at;
@@ -234,8 +234,8 @@ pub(crate) fn find_near_quote(bytes: &[u8], mut at: usize) -> Result<usize, usiz
     let far = at + WIDE_BLOCK;
     while let Some(&block) = chunk_at(bytes, at) {
         // What comes next waits for the place, so that is found from the quotes alone.
-        let quotes = equal(block.into(), b'"').move_mask() as u32;
-        let others = escapes_and_controls(block.into()).move_mask() as u32;
+        let quotes = equal(block.into(), b'"').to_bitmask();
+        let others = escapes_and_controls(block.into()).to_bitmask();
         if mostly(quotes & others.wrapping_sub(1) != 0) {
             return Ok(at + quotes.trailing_zeros() as usize);
         } else if others != 0 || at == far {
@@ -294,7 +294,7 @@ pub(super) fn plain_ascii_len(block: u8x16) -> usize {
 #[inline(always)]
 pub(crate) fn skip_graphic(bytes: &[u8], at: usize) -> Option<usize> {
     let others =
-        |at| Some(pair_bits(chunk_at(bytes, at)?, |block| block.min(u8x16::splat(b' ')).cmp_eq(block) | block));
+        |at| Some(pair_bits(chunk_at(bytes, at)?, |block| block.min(u8x16::splat(b' ')).simd_eq(block) | block));
     let (mut start, mut found) = (0, others(0)? & u32::MAX << at);
     while rarely(found == 0) {
         start += PAIR;
@@ -343,8 +343,7 @@ fn non_digits(block: u8x16) -> u8x16 {
 /// Whether two pairs of blocks agree, but for the places whose bits are set in `ignored`.
 #[inline(always)]
 pub(crate) fn agree(a: &[u8; PAIR], b: &[u8; PAIR], ignored: u32) -> bool {
-    let same = |at| block_in(a, at).cmp_eq(block_in(b, at)).move_mask() as u32;
-    same(0) | same(BLOCK) << BLOCK | ignored == u32::MAX
+    u8x32::from(*a).simd_eq(u8x32::from(*b)).to_bitmask() | ignored == u32::MAX
 }
 
 /// The end of the spaces at `at`, or of the first 16 of them.

@@ -1,7 +1,7 @@
 //! Turns the content of a JSON string into text. Invalid UTF-8 becomes U+FFFD.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
-use core::{convert::identity, ops::Range};
+use core::{convert::identity, hint::cold_path, ops::Range};
 
 use ascii::{AsciiChar, AsciiStr};
 use wide::u8x16;
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     buffer::reserve,
-    hint::{mostly, rare, rarely},
+    hint::{mostly, rarely},
 };
 
 /// Joins the halves of a surrogate pair, which may come in different fragments. A lone half becomes U+FFFD.
@@ -79,14 +79,14 @@ fn text_at(bytes: &[u8], place: Range<usize>) -> Option<&str> {
         simdutf8::basic::from_utf8(&bytes[start..start + len]).ok()?.get(place.start - start..place.end - start)
     };
     in_blocks().or_else(|| {
-        rare();
+        cold_path();
         as_text(&bytes[place.clone()])
     })
 }
 
-/// As `lossy`, without a copy.
+/// As `lossy`, without a copy. `String::from_utf8_lossy_owned` checks a byte at a time.
 pub(crate) fn into_lossy(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|other| replace_invalid(other.as_bytes()))
+    String::from_utf8(bytes).unwrap_or_else(|other| other.into_utf8_lossy())
 }
 
 /// `None` for invalid UTF-8.
@@ -142,7 +142,7 @@ impl<'a> Appender<'a> {
                 Err(stop) => at = stop,
             }
         }
-        rare();
+        cold_path();
         self.rest = at..find_end(bytes, at)?;
         Some(self.rest.end)
     }

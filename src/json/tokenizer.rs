@@ -212,7 +212,7 @@ impl Tokenizer {
 
     #[inline]
     fn open(&mut self, is_object: bool) -> State {
-        if self.depth % 64 == 0 && self.depth > 0 {
+        if self.depth.is_multiple_of(64) && self.depth > 0 {
             self.outer.push(self.objects);
         }
         self.depth += 1;
@@ -223,7 +223,7 @@ impl Tokenizer {
     #[inline]
     fn close(&mut self) -> State {
         self.depth -= 1;
-        self.objects = if self.depth % 64 == 0 { self.outer.pop().unwrap_or(0) } else { self.objects >> 1 };
+        self.objects = if self.depth.is_multiple_of(64) { self.outer.pop().unwrap_or(0) } else { self.objects >> 1 };
         self.after_value()
     }
 

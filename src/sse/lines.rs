@@ -1,12 +1,12 @@
 //! Splits chunks into lines that end in LF, CR or CRLF. Only an unfinished line is copied.
 
 use alloc::{borrow::Cow, vec::Vec};
-use core::{mem, ops::Range};
+use core::{hint::cold_path, mem, ops::Range};
 
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
-    hint::{mostly, rare},
+    hint::mostly,
     json::scan::{byte_at, chunk_at, skip_graphic},
 };
 
@@ -34,7 +34,7 @@ impl Lines {
     pub(crate) fn finish_line_end(&mut self, input: &mut &[u8]) {
         if self.after_cr && !input.is_empty() {
             self.after_cr = false;
-            *input = input.strip_prefix(b"\n").unwrap_or(input);
+            *input = input.trim_prefix(b"\n");
         }
     }
 
@@ -103,12 +103,12 @@ pub(crate) fn cut_line_len(input: &[u8]) -> usize {
 
 #[inline(always)]
 pub(crate) fn skip_line_ends(mut input: &[u8]) -> &[u8] {
-    if let Some(rest) = input.strip_prefix(b"\n\n") {
-        if mostly(rest.first().is_none_or(|&next| next > b'\r')) {
-            return rest;
-        }
+    if let Some(rest) = input.strip_prefix(b"\n\n")
+        && mostly(rest.first().is_none_or(|&next| next > b'\r'))
+    {
+        return rest;
     }
-    rare();
+    cold_path();
     while let [b'\n' | b'\r', rest @ ..] = input {
         input = rest;
     }
@@ -124,7 +124,7 @@ pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
         _ => memchr::memchr(b':', line).unwrap_or(line.len()),
     };
     let value = line.get(colon + 1..).unwrap_or_default();
-    (&line[..colon], value.strip_prefix(b" ").unwrap_or(value))
+    (&line[..colon], value.trim_prefix(b" "))
 }
 
 /// How nearly every event begins: a plain name or none, then a data line. Returns where the name is, and where the

@@ -48,7 +48,7 @@ impl Step {
     #[inline(always)]
     pub(super) fn end_run(&mut self, bytes: &[u8]) {
         self.run_len = bytes.len() as u16 - self.run_start;
-        self.ignored = u32::MAX.checked_shr(self.run_len.into()).unwrap_or(0);
+        self.ignored = u32::MAX.unbounded_shr(self.run_len.into());
         match bytes.last_chunk() {
             Some(&tail) => self.tail = tail,
             None => self.tail[PAIR - bytes.len()..].copy_from_slice(bytes),

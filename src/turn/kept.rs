@@ -65,5 +65,5 @@ impl Kept {
 }
 
 fn inside(object: &str) -> &str {
-    object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default()
+    object.strip_circumfix('{', '}').unwrap_or_default()
 }

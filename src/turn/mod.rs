@@ -78,17 +78,17 @@ impl Turn {
 
     /// The first choice's [`text`](Choice::text).
     pub fn text(&self) -> Cow<'_, str> {
-        self.choices.first().map(Choice::text).unwrap_or_default()
+        self.choices.first().map_or_default(Choice::text)
     }
 
     /// The first choice's [`reasoning`](Choice::reasoning).
     pub fn reasoning(&self) -> Cow<'_, str> {
-        self.choices.first().map(Choice::reasoning).unwrap_or_default()
+        self.choices.first().map_or_default(Choice::reasoning)
     }
 
     /// The first choice's [`refusal`](Choice::refusal).
     pub fn refusal(&self) -> Cow<'_, str> {
-        self.choices.first().map(Choice::refusal).unwrap_or_default()
+        self.choices.first().map_or_default(Choice::refusal)
     }
 
     /// The first choice's [`finish`](Choice::finish).

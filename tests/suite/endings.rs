@@ -1,5 +1,7 @@
 //! When a stream is complete, when its end is clean, and what its finish reason means.
 
+use std::assert_matches;
+
 use serde_json::{Value, json};
 use toolstream::{BrokenReason::CutOff, Decoder, Dialect, ErrorKind, FinishReason, Quirk::*};
 
@@ -184,9 +186,9 @@ fn the_error_counts_as_the_last_event_of_every_later_call() {
     let mut decoder = Decoder::new(Dialect::Chat);
     let events = decoder.feed((sse([chat::text("a")]) + "data: {]\n\n").as_bytes());
     assert_eq!((events.len(), events.map(|event| event.is_ok()).collect()), (3, vec![true, true, false]));
-    assert!(matches!(decoder.feed(b"").collect::<Vec<_>>()[..], [Err(_)]));
-    assert!(matches!(decoder.feed_payload(b"{}").collect::<Vec<_>>()[..], [Err(_)]));
-    assert!(matches!(decoder.feed_eof().collect::<Vec<_>>()[..], [Err(_)]));
+    assert_matches!(decoder.feed(b"").collect::<Vec<_>>()[..], [Err(_)]);
+    assert_matches!(decoder.feed_payload(b"{}").collect::<Vec<_>>()[..], [Err(_)]);
+    assert_matches!(decoder.feed_eof().collect::<Vec<_>>()[..], [Err(_)]);
 }
 
 #[test]

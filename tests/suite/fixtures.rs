@@ -23,7 +23,7 @@ fn results_are_as_expected(dialect: Dialect) {
         let choices = run.turn().choices().iter().map(choice_json);
         assert_eq!(filled(choices), filled(expected["choices"].as_array().unwrap().iter().cloned()), "{name}");
 
-        let usage = run.turn().usage().map(|usage| [usage.input_tokens(), usage.output_tokens()]).unwrap_or_default();
+        let usage = run.turn().usage().map_or_default(|usage| [usage.input_tokens(), usage.output_tokens()]);
         assert_eq!(usage, ["input_tokens", "output_tokens"].map(|count| expected["usage"][count].as_u64()), "{name}");
 
         let replay = serde_json::to_string(&run.turn().replay()).unwrap();

@@ -1,5 +1,7 @@
 //! The messages that continue a conversation, in each dialect.
 
+use std::assert_matches;
+
 use serde_json::{Value, json};
 use toolstream::{Dialect, FollowUpError, Reply, ToolCall, Turn};
 
@@ -191,9 +193,9 @@ fn replies_must_match_the_calls_one_for_one() {
     let turn = turn("chat/tool-turn.sse");
     let (a, b) = (calls(&turn)[0].reply(""), calls(&turn)[1].decline("not allowed"));
     let refusal = |replies: &[&Reply]| turn.follow_up(replies.iter().copied().cloned()).unwrap_err();
-    assert!(matches!(refusal(&[&a]), FollowUpError::Missing { id, name, .. } if id == "call_b" && name == NAME));
+    assert_matches!(refusal(&[&a]), FollowUpError::Missing { id, name, .. } if id == "call_b" && name == NAME);
     assert_eq!(refusal(&[&a, &b, &a]).to_string(), r#"the call "call_a" to "get_weather" has more than one reply"#);
-    assert!(matches!(refusal(&[&a, &b, &call_to("f", "").reply("")]), FollowUpError::Unknown { id, .. } if id == "a"));
+    assert_matches!(refusal(&[&a, &b, &call_to("f", "").reply("")]), FollowUpError::Unknown { id, .. } if id == "a");
     assert_eq!(follow_up(&turn, [a, b])[2]["content"], "The call was declined and did not run: not allowed");
 }
 

@@ -50,7 +50,7 @@ pub fn pieces<'a>(text: &'a str, cuts: &[Index]) -> Vec<&'a str> {
     let places: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
     let mut ends: Vec<_> = cuts.iter().map(|cut| *cut.get(&places)).chain([0, text.len()]).collect();
     ends.sort_unstable();
-    ends.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
+    ends.array_windows().map(|&[start, end]| &text[start..end]).collect()
 }
 
 #[derive(Clone, Debug)]

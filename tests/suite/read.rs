@@ -1,6 +1,7 @@
 //! The adapter over `io::Read`.
 
 use std::{
+    assert_matches,
     collections::VecDeque,
     error::Error,
     io::{self, Read},
@@ -41,14 +42,14 @@ fn it_goes_on_from_what_was_fed_before() {
     let mut decoder = Decoder::new(Dialect::Chat);
     assert_eq!(decoder.feed(sse([chat::text("a")]).as_bytes()).count(), 2);
     let updates: Vec<_> = decoder.read(chat::DONE.as_bytes()).collect();
-    assert!(matches!(&updates[..], [Ok(Update::Turn(turn))] if turn.text() == "a"));
+    assert_matches!(&updates[..], [Ok(Update::Turn(turn))] if turn.text() == "a");
 }
 
 #[test]
 fn it_reads_no_further_than_the_end_marker() {
     let case = Case::tool_turn(Dialect::Chat);
     let updates = case.decoder().read(Scripted([Ok(&*case.body)].into()));
-    assert!(matches!(updates.last(), Some(Ok(Update::Turn(_)))));
+    assert_matches!(updates.last(), Some(Ok(Update::Turn(_))));
 }
 
 #[test]

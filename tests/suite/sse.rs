@@ -1,6 +1,6 @@
 //! The public SSE parser follows the WHATWG algorithm.
 
-use std::borrow::Cow;
+use std::{assert_matches, borrow::Cow};
 
 use base64::prelude::*;
 use serde_json::{Value, json};
@@ -36,7 +36,7 @@ fn the_vectors_pass_whole_bytewise_and_at_every_split() {
 #[test]
 fn an_event_within_one_chunk_borrows_from_it() {
     let event = Parser::new().feed(b"event: tick\ndata: one\n\n").next().unwrap().unwrap();
-    assert!(matches!((event.name, event.data), (Cow::Borrowed("tick"), Cow::Borrowed("one"))));
+    assert_matches!((event.name, event.data), (Cow::Borrowed("tick"), Cow::Borrowed("one")));
 }
 
 #[test]

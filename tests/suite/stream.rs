@@ -1,6 +1,6 @@
 //! The adapter over an async `Stream`.
 
-use std::{convert::Infallible, rc::Rc, task::Poll};
+use std::{assert_matches, convert::Infallible, rc::Rc, task::Poll};
 
 use bytes::{Buf, Bytes};
 use futures::{
@@ -56,7 +56,7 @@ fn it_is_send_if_its_input_is_and_takes_input_that_is_not() {
     let pinned_input = stream::once(async { Ok::<_, ()>(Bytes::from(Case::tool_turn(Dialect::Chat).body)) });
     let updates = Decoder::new(Dialect::Chat).stream(pinned_input);
     let elsewhere = std::thread::spawn(move || block_on_stream(updates).last()).join().unwrap();
-    assert!(matches!(elsewhere, Some(Ok(Update::Turn(_)))));
+    assert_matches!(elsewhere, Some(Ok(Update::Turn(_))));
 
     let local_input = stream::iter([Rc::new(body)]).map(|body| Ok(Bytes::clone(&body)));
     assert_eq!(block_on_stream(Decoder::new(Dialect::Chat).stream(local_input)).last(), elsewhere);

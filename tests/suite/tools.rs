@@ -1,5 +1,7 @@
 //! Tool definitions in each request format, and reading a call's arguments.
 
+use std::assert_matches;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolstream::{Dialect, Dialect::*, Tool, ToolCall, ToolChoice, Tools, ToolsError};
@@ -134,12 +136,12 @@ fn unusable_tools_and_choices_are_refused() {
         [tool(), Tool::new("", "", SCHEMA), Tool::new("g", "", "{"), Tool::new("g", "", "[]"), Tool::raw("g", "1")]
     {
         let error = Tools::new([tool(), bad.clone()]).unwrap_err();
-        assert!(matches!(&error, ToolsError::InvalidTool { name, .. } if name == bad.name()), "{error}");
+        assert_matches!(&error, ToolsError::InvalidTool { name, .. } if name == bad.name());
     }
     for unmet in
         [tools().with_choice(ToolChoice::Function("g".into())), Tools::default().with_choice(ToolChoice::Required)]
     {
-        assert!(matches!(unmet.request_fields(Chat), Err(ToolsError::InvalidChoice { .. })));
+        assert_matches!(unmet.request_fields(Chat), Err(ToolsError::InvalidChoice { .. }));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Checking a call against its tool's JSON Schema.
 
-use std::{io, net::TcpListener, path::Path};
+use std::{assert_matches, io, net::TcpListener, path::Path};
 
 use serde_json::{Value, json};
 use toolstream::{Tool, Tools, ToolsError, Validator};
@@ -41,7 +41,7 @@ fn a_failure_stays_short_however_much_is_wrong() {
 
 #[test]
 fn an_invalid_schema_is_refused_by_name() {
-    assert!(matches!(validator(json!({"type": 7})), Err(ToolsError::InvalidTool { name, .. }) if name == "f"));
+    assert_matches!(validator(json!({"type": 7})), Err(ToolsError::InvalidTool { name, .. }) if name == "f");
 }
 
 #[test]

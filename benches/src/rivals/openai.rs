@@ -22,7 +22,7 @@ async fn assemble(body: &Body) -> Message {
         for choice in chunk.choices {
             message.text.extend(choice.delta.content);
             for entry in choice.delta.tool_calls.unwrap_or_default() {
-                let (name, arguments) = entry.function.map(|f| (f.name, f.arguments)).unwrap_or_default();
+                let (name, arguments) = entry.function.map_or_default(|f| (f.name, f.arguments));
                 message.call_at(entry.index as usize).append(
                     entry.id.as_deref(),
                     name.as_deref(),

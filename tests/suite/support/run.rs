@@ -132,7 +132,7 @@ fn check_calls(run: &Run) {
 
     let mut ids: Vec<_> = calls.iter().map(|call| call.map_or_else(|broken| broken.id(), |call| call.id())).collect();
     ids.sort_unstable();
-    assert!(ids.first() != Some(&"") && ids.windows(2).all(|pair| pair[0] != pair[1]), "{ids:?}");
+    assert!(ids.first() != Some(&"") && ids.array_windows().all(|[a, b]| a != b), "{ids:?}");
 }
 
 #[cfg(any(feature = "std", feature = "stream"))]

@@ -31,7 +31,7 @@ impl Run {
                 format!("{choice}.{part} broken {:?} {}", call.reason(), quote(call.raw_arguments()))
             }
             Event::Extra { choice, part, kind, json, .. } => {
-                format!("{choice}{} {kind:?} {}", part.map(|part| format!(".{part}")).unwrap_or_default(), quote(json))
+                format!("{choice}{} {kind:?} {}", part.map_or_default(|part| format!(".{part}")), quote(json))
             }
             Event::Finish { choice, finish, .. } => {
                 format!("{choice} finish {:?} {}", finish.reason(), quote(finish.word()))
