@@ -11,6 +11,7 @@ use crate::hint::mostly;
 pub(crate) struct List<T, const N: usize>(SmallVec<T, N>);
 
 impl<T, const N: usize> List<T, N> {
+    #[inline(always)]
     pub(crate) const fn new() -> Self {
         Self(SmallVec::new())
     }
@@ -45,14 +46,6 @@ impl<T, const N: usize> List<T, N> {
     #[inline(never)]
     fn spilled_mut(&mut self) -> &mut [T] {
         &mut self.0
-    }
-}
-
-/// Unlike `new`, it leaves the unused items unwritten.
-impl<T, const N: usize> Default for List<T, N> {
-    #[inline(always)]
-    fn default() -> Self {
-        Self(SmallVec::new())
     }
 }
 

@@ -33,8 +33,8 @@ impl Script {
         Self {
             identity: Identity::default(),
             echo: None,
-            deltas: List::default(),
-            slots: List::default(),
+            deltas: List::new(),
+            slots: List::new(),
             is_recognised: false,
             has_summary: false,
             ending: Ending::None,
@@ -47,10 +47,7 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
-        if !self.deltas.has_inline_room() {
-            self.limit_deltas();
-        }
-        self.deltas.push(delta);
+        if self.deltas.has_inline_room() { self.deltas.push(delta) } else { self.spill_delta(delta) }
     }
 
     #[inline(always)]
@@ -70,11 +67,12 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn limit_deltas(&mut self) {
+    fn spill_delta(&mut self, delta: Delta) {
         if self.deltas.len() >= self.max_deltas() {
             self.deltas.truncate(0);
             self.overflowed = true;
         }
+        self.deltas.push(delta);
     }
 
     #[cold]
