@@ -47,7 +47,11 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
-        if self.deltas.has_inline_room() { self.deltas.push(delta) } else { self.spill_delta(delta) }
+        // Handing the delta to another function would build it on the stack, and copying it from there stalls.
+        if !self.deltas.has_inline_room() {
+            self.bound_deltas();
+        }
+        self.deltas.push(delta);
     }
 
     #[inline(always)]
@@ -67,12 +71,11 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn spill_delta(&mut self, delta: Delta) {
+    fn bound_deltas(&mut self) {
         if self.deltas.len() >= self.max_deltas() {
             self.deltas.truncate(0);
             self.overflowed = true;
         }
-        self.deltas.push(delta);
     }
 
     #[cold]
