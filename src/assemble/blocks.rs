@@ -5,6 +5,8 @@ use alloc::{boxed::Box, string::String};
 use super::{
     Applied, Assembler,
     calls::Evidence,
+    draft::{Announcement, NO_INDEX},
+    index_value,
     parts::item_key,
     subject::Subject,
     verdict::{Reading, is_empty_object},
@@ -12,7 +14,7 @@ use super::{
 use crate::{
     delta::{Closing, Head, Index, Opening, Payload, SlotId},
     json,
-    turn::{BrokenReason, CallKind, Lane, Quirk},
+    turn::{CallKind, Lane, Quirk},
 };
 
 impl Assembler {
@@ -26,7 +28,9 @@ impl Assembler {
         item: Option<SlotId>,
         payload: &Payload<'_>,
     ) -> Applied {
-        let part = match self.subject(lane, index, opening, head, item, payload) {
+        let subject = self.subject(lane, index, opening, head, item, payload);
+        self.doubts_indexes |= self.casts_doubt(subject, lane, index, opening, payload);
+        let part = match subject {
             Subject::New => self.open(lane, index, payload)?,
             // A call that was withdrawn has had its end.
             Subject::Known(part) if lane == Lane::Call && self.draft(part).has_verdict() => {
@@ -40,6 +44,7 @@ impl Assembler {
             // A blank part is left out of the turn, but takes whatever follows.
             Subject::Late => {
                 let blank = self.open(lane, index, payload)?;
+                self.draft_mut(blank).announcement = Announcement::Late;
                 if index == Index::Latest {
                     self.name_part(blank, [item, head.id], payload);
                 }
@@ -49,13 +54,19 @@ impl Assembler {
         };
         self.selected = Some(part);
         let has_its_id = || item.is_some_and(|id| self.find_item(lane, id, payload) == Some(part));
-        self.draft_mut(part).is_announced =
-            opening == Opening::Added || (self.draft(part).is_announced && has_its_id());
+        self.draft_mut(part).announcement = match self.draft(part).announcement {
+            _ if opening == Opening::Added => Announcement::Steady,
+            Announcement::Steady if !has_its_id() => Announcement::Unsteady,
+            Announcement::Late => Announcement::Missing,
+            unchanged => unchanged,
+        };
+        if let (NO_INDEX, Some(index)) = (self.draft(part).wire_index, index_value(index, payload)) {
+            self.move_index(index, part);
+        }
         // Without an index, later events name a call by either of its ids.
         self.name_part(part, [item, head.id.filter(|_| index == Index::Latest)], payload);
-        if lane != Lane::Call && self.draft(part).open_call().is_some_and(|call| call.is_started) {
-            // Its final form is not for the client to run, but a call that has started must end.
-            self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
+        if lane != Lane::Call {
+            self.withdraw(part);
         }
         let draft = self.draft_mut(part);
         (draft.lane, draft.is_direct) = (lane, false);

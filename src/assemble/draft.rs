@@ -28,14 +28,32 @@ pub(super) struct Draft {
     /// Whether a fragment needs nothing but to be appended.
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
-    /// Whether an `Opening::Added` was for it, under the item id that it has had since.
-    pub(super) is_announced: bool,
+    pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
     pub(super) corrected: Option<String>,
     pub(super) kept: Kept,
     /// The number of the payload that opened it.
     pub(super) opened_in: u64,
     pub(super) call: Option<Box<Call>>,
+}
+
+/// Whether an `Opening::Added` was for a part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Announcement {
+    Missing,
+    /// It was taken for a late one of another part. This part is blank, and takes whatever follows.
+    Late,
+    /// Each later statement of the item has had the same item id.
+    Steady,
+    /// Its item id turned out to be missing, or to change.
+    Unsteady,
+}
+
+impl Announcement {
+    #[inline(always)]
+    pub(super) fn has_come(self) -> bool {
+        matches!(self, Self::Steady | Self::Unsteady)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -97,7 +115,7 @@ impl Draft {
             surrogates: Surrogates::default(),
             is_direct: false,
             is_closed: false,
-            is_announced: false,
+            announcement: Announcement::Missing,
             corrected: None,
             kept: Kept::default(),
             opened_in,

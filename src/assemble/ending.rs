@@ -47,12 +47,12 @@ impl Assembler {
     /// `marker` says whether a complete stream had one, and is `None` for a stream that failed.
     fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
         let draft = self.draft(part);
-        let (Some(has_marker), Some(choice), Some(call)) = (marker, self.choice_at(draft.choice), &draft.call) else {
-            return Evidence::None;
-        };
-        let is_clean = choice.finish.as_ref().map_or(has_marker, |finish| {
-            finish.reason.is_normal() && (has_marker || choice.finished_in >= call.last_entry)
-        });
+        let (Some(has_marker), Some(choice)) = (marker, self.choice_at(draft.choice)) else { return Evidence::None };
+        let last_entry = draft.call.as_ref().map_or(draft.opened_in, |call| call.last_entry);
+        let is_clean = choice
+            .finish
+            .as_ref()
+            .map_or(has_marker, |finish| finish.reason.is_normal() && (has_marker || choice.finished_in >= last_entry));
         if is_clean { Evidence::Whole } else { Evidence::None }
     }
 
@@ -73,7 +73,7 @@ impl Assembler {
 
     /// Brings every text to its final form, and deals with slots that never got a name or an id.
     fn settle_calls(&mut self, marker: Option<bool>) {
-        let mut has_orphans = false;
+        let (mut has_orphans, mut has_strays) = (false, false);
         for part in self.parts() {
             let has_paths = self.draft(part).call.as_ref().is_some_and(|call| call.paths.is_some());
             if rarely(has_paths) && self.evidence(part, marker) == Evidence::Whole {
@@ -81,6 +81,10 @@ impl Assembler {
             }
             self.flush(part);
             has_orphans |= self.is_orphan(part);
+            has_strays |= self.draft(part).is_stray() && self.evidence(part, marker) == Evidence::Whole;
+        }
+        if has_strays {
+            self.drop_strays();
         }
         if has_orphans {
             self.settle_all_orphans(marker);

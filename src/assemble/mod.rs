@@ -12,7 +12,9 @@ mod events;
 mod keys;
 mod parts;
 mod paths;
+mod places;
 mod restart;
+mod strays;
 mod subject;
 mod summary;
 mod verdict;
@@ -56,6 +58,7 @@ pub(crate) struct Assembler {
     choices: List<ChoiceDraft, 1>,
     indexes: Keys,
     ids: Keys,
+    doubts_indexes: bool,
     kept_bytes: usize,
     /// How many of those are for `indexes` and `ids`.
     key_bytes: usize,
@@ -91,6 +94,7 @@ impl Assembler {
             choices: List::new(),
             indexes: Keys::new(),
             ids: Keys::new(),
+            doubts_indexes: false,
             kept_bytes: 0,
             key_bytes: 0,
             payload_number: 0,
@@ -158,6 +162,7 @@ impl Assembler {
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
             Delta::Quirk(quirk) => self.quirks.insert(quirk),
             Delta::KeepAlive => self.records.push(Record::KeepAlive),
+            Delta::Address { lane, index, item } => self.address(lane, index, item, payload)?,
             Delta::Listed(_) | Delta::Unused => {}
         }
         Ok(())

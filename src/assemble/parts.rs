@@ -5,7 +5,7 @@ use core::hint::cold_path;
 
 use super::{
     Applied, Assembler, Record, Refusal,
-    draft::{Draft, NO_INDEX},
+    draft::{Announcement, Draft, NO_INDEX},
     index_value,
     keys::{Key, hash, space},
 };
@@ -40,7 +40,11 @@ impl Assembler {
     fn find_without_index(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
         let is_open = |part: &u32| !self.draft(*part).is_closed && self.draft(*part).lane == lane;
         match index {
-            Index::Named(id) => self.find_item(lane, id, payload).or_else(|| self.latest(lane).filter(is_open)),
+            Index::Named(id) => {
+                let may_have_another_id =
+                    |part: &u32| is_open(part) && self.draft(*part).announcement != Announcement::Late;
+                self.find_item(lane, id, payload).or_else(|| self.latest(lane).filter(may_have_another_id))
+            }
             Index::Part(part) => Some(part),
             Index::Same => self.selected,
             Index::Latest => self.latest(lane),

@@ -2,12 +2,17 @@
 
 use alloc::borrow::Cow;
 
-use super::{Assembler, draft::Draft, index_value};
+use super::{
+    Assembler,
+    draft::{Announcement, Draft, NO_INDEX},
+    index_value,
+};
 use crate::{
     delta::{Head, Index, Opening, Payload, SlotId},
     turn::Lane,
 };
 
+#[derive(Clone, Copy)]
 pub(super) enum Subject {
     New,
     Known(u32),
@@ -67,65 +72,114 @@ impl Assembler {
     }
 }
 
+/// The rules for a start or an announcement.
 impl Clues<'_> {
     fn of_added(&self) -> Subject {
         let is_late = self.restated().is_some_and(|part| !self.is_open(part));
-        let unannounced = self.pointed_at().filter(|&part| self.is_open(part) && self.is_unannounced(part));
-        match unannounced.or_else(|| self.continued()) {
+        let is_late_again = |part| self.draft(part).announcement == Announcement::Late && !self.has_a_new_id();
+        if let Some(part) = self.begun() {
             // The blank part of an announcement that was late before must not get a name.
-            Some(part) if is_late && unannounced.is_some() && self.draft(part).text.is_empty() => Subject::Frozen,
-            Some(part) => Subject::Known(part),
-            None if is_late => Subject::Late,
-            None => Subject::New,
+            let stays_blank = self.draft(part).text.is_empty() && (is_late || is_late_again(part));
+            return if stays_blank { Subject::Frozen } else { Subject::Known(part) };
         }
+        self.continued().map_or(if is_late { Subject::Late } else { Subject::New }, Subject::Known)
     }
 
-    /// The part that an announcement is for. One that has been announced must agree in its place and both ids.
+    /// The open part whose fragments came before its announcement.
+    fn begun(&self) -> Option<u32> {
+        // Fragments with no index give their part an item id, which is not this one.
+        let has_another_id = |part| self.has_item_id && self.draft(part).wire_index == NO_INDEX;
+        let latest = || self.latest_here().filter(|&part| !has_another_id(part));
+        self.pointed_at().or_else(latest).filter(|&part| self.is_open(part) && self.lacks_announcement(part))
+    }
+
+    /// The open part that a start repeats, or a call whose fragments came first.
+    fn continued(&self) -> Option<u32> {
+        // A shared id neither makes a call into something else nor renames it.
+        let may_change = |part| self.has_the_lane(part) || self.draft(part).wire_id() == self.call_id.as_deref();
+        let is_other = |part| self.has_item_id && self.by_item_id != Some(part) && !self.has_the_name(part);
+        let is_repeat = |part| self.has_the_ids(part) && may_change(part) && !is_other(part);
+        self.pointed_at().filter(|&part| self.is_open(part) && (is_repeat(part) || self.is_unnamed_call(part)))
+    }
+
+    /// The part that an announcement is for. One with a steady item id must agree in its place and both ids.
     fn restated(&self) -> Option<u32> {
         let is_sure =
-            |&part: &u32| self.has_the_ids(part) && (self.pointed_at() == Some(part) || self.is_unannounced(part));
+            |&part: &u32| self.has_the_ids(part) && (self.pointed_at() == Some(part) || self.is_unsteady(part));
         let without_item_id = || match &self.call_id {
             Some(id) => self.assembler.find_call(id, self.index),
             None if self.has_item_id => None,
             None if self.index.is_some() => self.by_index,
             None => self.latest(),
         };
-        let fits = |&part: &u32| self.is_unannounced(part) && self.has_the_name(part);
-        self.by_item_id.filter(is_sure).or_else(|| without_item_id().filter(fits))
+        let fits = |&part: &u32| self.is_unsteady(part) && self.has_the_name(part);
+        let awaits_it = |&part: &u32| self.lacks_announcement(part) && self.has_the_name(part);
+        let by_ids = self.by_item_id.filter(is_sure).or_else(|| without_item_id().filter(fits));
+        by_ids.or_else(|| self.pointed_at().filter(awaits_it))
     }
+}
 
+/// The rules for a done item.
+impl Clues<'_> {
     fn of_done(&self) -> Subject {
-        let is_repeat = |part| self.has_the_ids(part) && (self.has_the_name(part) || self.by_item_id == Some(part));
-        let surely = self.by_index.filter(|&part| self.has_the_call_id(part));
+        let has_the_call_id = |&part: &u32| self.has_the_call_id(part);
+        let surely = self.named_here().filter(has_the_call_id).or_else(|| self.by_index.filter(has_the_call_id));
         let open_call = || self.by_call_id().filter(|&part| self.is_open(part));
-        let by_place = || self.index.map_or_else(|| self.done_without_index(), |index| self.done_at(index));
-        match surely.or_else(open_call).or_else(by_place) {
+        let by_place = || if self.index.is_some() { self.done_with_index() } else { self.done_without_index() };
+        // An item turns into another kind only if none of that kind is open.
+        let own_kind = |part| if self.has_the_lane(part) { part } else { self.latest_here().unwrap_or(part) };
+        match surely.or_else(open_call).or_else(by_place).map(own_kind) {
             Some(part) if self.is_open(part) => Subject::Known(part),
-            Some(part) if is_repeat(part) => Subject::Frozen,
+            Some(part) if self.is_done_again(part) => Subject::Frozen,
             _ => Subject::New,
         }
     }
 
-    /// Several open items may share an index.
-    fn done_at(&self, index: i64) -> Option<u32> {
-        self.by_item_id.filter(|&part| self.is_open(part) && self.draft(part).wire_index == index).or(self.by_index)
+    fn done_with_index(&self) -> Option<u32> {
+        // A repeat must not finish the item that has since been announced at its index.
+        let is_taken_over = self.by_index.is_some_and(|part| self.is_open(part) && !self.lacks_announcement(part));
+        let was_here = |&part: &u32| Some(self.draft(part).wire_index) == self.index && self.has_the_ids(part);
+        let earlier = self.by_item_id.filter(|part| is_taken_over && was_here(part));
+        earlier.or_else(|| self.pointed_at()).or_else(|| self.latest_here())
     }
 
     fn done_without_index(&self) -> Option<u32> {
         // Some servers give every call one id, and only the name then tells them apart.
         let may_be_it = |&part: &u32| self.is_open(part) || self.has_the_name(part);
-        let unnamed = || self.latest().filter(|&part| self.is_open(part) && self.is_unnamed_call(part));
+        let unnamed = || self.latest_here().filter(|&part| self.is_unnamed_call(part));
         let by_ids = self.by_item_id.or_else(unnamed).or_else(|| self.by_call_id());
         by_ids.filter(may_be_it).or_else(|| self.latest().filter(may_be_it))
     }
 
-    /// The open part that a start repeats, or whose fragments came first.
-    fn continued(&self) -> Option<u32> {
-        self.pointed_at().filter(|&part| self.is_open(part) && (self.has_the_ids(part) || self.is_unnamed_call(part)))
+    fn is_done_again(&self, part: u32) -> bool {
+        // With no ids to go by: the server that announced that item would have announced a new one.
+        let is_alone = self.draft(part).announcement == Announcement::Unsteady && !self.assembler.doubts_indexes();
+        let is_it = self.has_the_ids(part) || is_alone && self.call_id.is_none() && self.has_the_lane(part);
+        is_it && (self.by_item_id == Some(part) || self.has_the_name(part))
+    }
+}
+
+/// What the rules ask.
+impl Clues<'_> {
+    /// Several open items may share an index.
+    fn pointed_at(&self) -> Option<u32> {
+        match self.index {
+            Some(_) => self.named_here().or(self.by_index),
+            None => self.by_item_id.or_else(|| self.by_call_id()),
+        }
     }
 
-    fn pointed_at(&self) -> Option<u32> {
-        if self.index.is_some() { self.by_index } else { self.by_item_id.or_else(|| self.by_call_id()) }
+    fn named_here(&self) -> Option<u32> {
+        self.by_item_id.filter(|&part| self.may_be_here(part))
+    }
+
+    fn latest_here(&self) -> Option<u32> {
+        self.latest().filter(|&part| self.may_be_here(part))
+    }
+
+    /// Whether it is open, and no index says that it is elsewhere.
+    fn may_be_here(&self, part: u32) -> bool {
+        self.index.map_or(self.is_open(part), |index| self.assembler.is_open_at(part, index))
     }
 
     fn latest(&self) -> Option<u32> {
@@ -144,16 +198,29 @@ impl Clues<'_> {
         if self.call_id.is_some() { self.has_the_call_id(part) } else { self.by_item_id == Some(part) }
     }
 
+    fn has_a_new_id(&self) -> bool {
+        if self.call_id.is_some() { self.by_call_id().is_none() } else { self.has_item_id && self.by_item_id.is_none() }
+    }
+
+    fn has_the_lane(&self, part: u32) -> bool {
+        self.draft(part).lane == self.lane
+    }
+
     fn has_the_name(&self, part: u32) -> bool {
         self.name.is_none_or(|name| self.draft(part).name() == Some(&self.payload.text(name)))
     }
 
     fn is_open(&self, part: u32) -> bool {
-        !self.draft(part).is_closed
+        self.assembler.is_open(part)
     }
 
-    fn is_unannounced(&self, part: u32) -> bool {
-        !self.draft(part).is_announced && self.draft(part).lane == self.lane
+    fn lacks_announcement(&self, part: u32) -> bool {
+        !self.draft(part).announcement.has_come() && self.has_the_lane(part)
+    }
+
+    /// Whether nothing shows that it keeps one item id.
+    fn is_unsteady(&self, part: u32) -> bool {
+        self.draft(part).announcement != Announcement::Steady && self.has_the_lane(part)
     }
 
     fn is_unnamed_call(&self, part: u32) -> bool {

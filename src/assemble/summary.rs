@@ -2,10 +2,14 @@
 //!
 //! Servers may change or share ids, and shift places, so each rule takes only what the surer ones before it have left.
 
-use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec, vec::Vec};
+use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec::Vec};
 use core::mem;
 
-use super::{Assembler, keys::hash};
+use super::{
+    Assembler,
+    draft::{Announcement, Draft},
+    keys::hash,
+};
 use crate::{
     delta::{Delta, Index, Opening, Payload},
     turn::{Lane, WireId},
@@ -52,7 +56,8 @@ impl Assembler {
 
 impl<'a> Pairing<'a> {
     fn new(assembler: &'a Assembler, deltas: &'a mut [Delta], payload: &'a Payload<'a>) -> Self {
-        let (mut unpaired, mut is_taken) = (Vec::new(), vec![false; assembler.drafts.len()]);
+        let is_blank = |draft: &Draft| draft.announcement == Announcement::Late && draft.text.is_empty();
+        let (mut unpaired, mut is_taken) = (Vec::new(), Vec::from_iter(assembler.drafts.iter().map(is_blank)));
         for (open, delta) in deltas.iter().enumerate() {
             match *delta {
                 Delta::Listed(part) => is_taken[part as usize] = true,
@@ -103,7 +108,7 @@ impl<'a> Pairing<'a> {
     fn by_sure_id(&self, item: &Item<'_>) -> Option<u32> {
         let draft = |part: &u32| self.assembler.draft(*part);
         let has_the_id = |part: &u32| match &item.call_id {
-            Some(id) => draft(part).wire_id() == Some(id),
+            Some(id) => draft(part).wire_id() == Some(id) && item.by_item_id.is_none_or(|named| named == *part),
             None => item.by_item_id == Some(*part),
         };
         let is_unique = |part: &u32| draft(part).call.as_ref().is_some_and(|call| call.head().wire_id == WireId::Used);

@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use super::outcome::{Failed, State};
 use crate::{
     assemble::{Assembler, Record, Refusal},
-    delta::{Ending, Payload, Reader, Repeat, Script},
+    delta::{Delta, Ending, Payload, Reader, Repeat, Script},
     error::Error,
     frame::{Extent, Frame, Halt, Sink},
     hint::{mostly, rarely},
@@ -195,6 +195,7 @@ impl Pipeline {
         let find_repeat = |kind, bytes: &[u8]| self.find_repeat(kind, bytes);
         let is_learning = self.templates.is_learning();
         let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
+        reader.script.wants_address = self.assembler.doubts_indexes();
         let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,
             fault => return Ok(fault),
@@ -210,6 +211,9 @@ impl Pipeline {
         self.assembler.apply(&script.deltas, &payload).map_err(|refusal| self.refuse(refusal))?;
         if rarely(script.ending != Ending::None || frame.name == b"error") {
             self.follow_ending(script.ending, frame.name, &payload)?;
+        } else if rarely(self.assembler.doubts_indexes()) && script.deltas.iter().any(Delta::names_item) {
+            // A template would let a fragment's item id pass unread.
+            self.templates.forget();
         } else if mostly(self.uses_fast_path && self.is_recognised) && self.templates.learn(frame, len, script) {
             self.start_streak();
         }

@@ -192,6 +192,12 @@ pub(crate) enum Delta {
         head: Head,
         item: Option<SlotId>,
     },
+    /// How the next delta names its item. It comes only while indexes are in doubt, and is never in a template.
+    Address {
+        lane: Lane,
+        index: SlotId,
+        item: Option<SlotId>,
+    },
     /// The final summary lists the part with this number just as it was when it was done.
     Listed(u32),
     /// A chat tool-call entry, which the rules assign to a call. A listed one comes from a whole message.
@@ -259,6 +265,10 @@ impl Delta {
             Self::Extra { about, .. } => about.as_mut(),
             _ => None,
         }
+    }
+
+    pub(crate) fn names_item(&self) -> bool {
+        matches!(self, Self::Open { .. } | Self::Address { .. })
     }
 
     pub(crate) fn start(lane: Lane, index: Index, head: Head) -> Self {

@@ -20,6 +20,8 @@ pub(crate) struct Script {
     pub(crate) preamble_end: usize,
     /// Whether a template may be made of it. Only then do the values that nothing reads get slots.
     pub(crate) may_repeat: bool,
+    /// Whether a fragment needs a `Delta::Address`.
+    pub(crate) wants_address: bool,
     max_parts: usize,
     /// Whether the payload asks for too many deltas or slots. The full list is then emptied, so the script is of no use.
     pub(crate) overflowed: bool,
@@ -40,6 +42,7 @@ impl Script {
             ending: Ending::None,
             preamble_end: 0,
             may_repeat,
+            wants_address: false,
             max_parts: limits.parts,
             overflowed: false,
         }

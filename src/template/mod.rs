@@ -127,6 +127,11 @@ impl Templates {
         self.echo.bytes()
     }
 
+    /// Drops every template.
+    pub(crate) fn forget(&mut self) {
+        self.shelf = Shelf::new();
+    }
+
     /// Whether the next payload could become a template.
     #[inline]
     pub(crate) fn is_learning(&self) -> bool {

@@ -115,7 +115,8 @@ fn a_reused_index_holds_a_new_call_unless_the_item_repeats() {
 fn an_item_that_is_announced_after_it_is_done_counts_once() {
     for index in [Some(0), None] {
         let (start, end) = (added(index, call("a", "")), done(index, call("a", X)));
-        for events in [&[end.clone(), start.clone()][..], &[start.clone(), end.clone(), start.clone()]] {
+        let again = [&start, &end, &start, &start].map(Value::clone);
+        for events in [&again[1..3], &again[..3], &again] {
             for summary in [&[][..], &[call("a", X)], &[call("a", "")]] {
                 let run = completed(events, summary);
                 assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", Ok(X))], vec![]), "{events:?}");
@@ -174,6 +175,31 @@ fn open_items_at_one_index_are_told_apart_by_item_id() {
     let ends = [search, call("x", X), call("y", Y)].map(|item| done(0, item));
     let run = completed(&[starts, ends].concat(), &[]);
     assert_eq!((run.verdicts(), run.turn().replay().len()), (vec![Ok(X), Ok(Y)], 3));
+}
+
+#[test]
+fn fragments_at_a_shared_index_go_by_item_id_however_alike_they_are() {
+    let piece = |id, text| json!({"type": "response.function_call_arguments.delta", "output_index": 0, "item_id": id, "delta": text});
+    let mut events = vec![added(0, call("a", "")), piece("item_a", r#"{"x":""#)];
+    events.extend(vec![piece("item_a", "x"); 4]);
+    events.extend([added(0, call("b", "")), piece("item_b", r#"{"y":""#)]);
+    events.extend([piece("item_b", "y"), piece("item_b", "y"), piece("item_a", "x")].into_iter().cycle().take(9));
+    events.extend([piece("item_a", r#""}"#), piece("item_b", r#""}"#)]);
+    let run = completed(&events, &[]);
+    assert_eq!(run.calls(), [("a", "f", Ok(r#"{"x":"xxxxxxx"}"#)), ("b", "f", Ok(r#"{"y":"yyyyyy"}"#))]);
+    assert_eq!(run.quirks(), [IndexReused]);
+}
+
+#[test]
+fn an_announcement_with_no_ids_that_only_repeats_another_is_withdrawn_at_a_clean_end() {
+    let start = added(0, item(None, None, "f", ""));
+    let events = [start.clone(), start, done(0, item(None, None, "f", X))];
+    let run = completed(&events, &[]);
+    assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X)], vec![IdMissing, NameRepeated]));
+    assert!(run.trace().contains(&"0.0 broken Withdrawn ``".into()));
+    assert_eq!(decode(Dialect::Responses, sse(&events)).verdicts(), [Err(CutOff), Ok(X)]);
+    // With no done item to stand for it, it is a call with no arguments.
+    assert_eq!(completed(&events[..1], &[]).verdicts(), [Ok("{}")]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod blocks;
 mod endings;
 mod entries;
 mod ids;
+mod item_faults;
 mod items;
 mod paths;
 mod turns;

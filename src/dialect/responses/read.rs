@@ -100,10 +100,22 @@ fn event(r: &mut Reader, kind: Event) {
         r.release(item_id);
     }
     let index = output_index.map(Index::Wire).or(item_id.map(Index::Named)).unwrap_or(Index::Latest);
+    let address = |r: &mut Reader, lane| {
+        if let Some(index) = output_index.filter(|_| r.script.wants_address) {
+            r.insert(mark, Delta::Address { lane, index, item: item_id });
+        }
+    };
     match (kind, text) {
-        (Event::Fragment(lane), Some(text)) => r.insert(mark, Delta::Append { lane, index, text }),
-        (Event::TextDone, Some(text)) => r.push(Delta::Fallback { lane: Lane::Text, index, text }),
+        (Event::Fragment(lane), Some(text)) => {
+            r.insert(mark, Delta::Append { lane, index, text });
+            address(r, lane);
+        }
+        (Event::TextDone, Some(text)) => {
+            address(r, Lane::Text);
+            r.push(Delta::Fallback { lane: Lane::Text, index, text });
+        }
         (Event::ArgumentsDone, Some(text)) => {
+            address(r, Lane::Call);
             r.push(Delta::Piece(text));
             r.push(Delta::Snapshot { lane: Lane::Call, index });
         }
