@@ -1,6 +1,6 @@
 //! Events that nearly match a template read just as they do in full. `decode` compares the two paths.
 
-use toolstream::{Dialect, Event};
+use toolstream::{Dialect, ErrorKind, Event, Limit};
 
 use crate::support::{
     run::{Run, decode, run_payloads},
@@ -252,4 +252,12 @@ fn the_same_payload_under_another_event_name_is_another_event() {
     let names = ["contentBlockDelta"; 5].into_iter().chain(["contentBlockStart", "contentBlockStop"]);
     let body: Vec<u8> = names.flat_map(|name| aws_frame(&[(":event-type", name)], payload)).collect();
     assert_eq!(decode(Dialect::Bedrock, body).turn().text(), "aaaaa");
+}
+
+#[test]
+fn a_repeated_list_that_stands_deeper_is_checked_again() {
+    let candidate = format!(r#"{{"citationMetadata":{}1{},"finishReason":"STOP"}}"#, "[".repeat(125), "]".repeat(125));
+    let events = [format!(r#"{{"candidates":{candidate}}}"#), format!(r#"{{"candidates":[{candidate}]}}"#)];
+    assert_eq!(decode(Dialect::Gemini, sse(&events[..1])).error_kind(), None);
+    assert_eq!(decode(Dialect::Gemini, sse(&events)).error_kind(), Some(ErrorKind::Limit(Limit::Depth)));
 }

@@ -57,6 +57,7 @@ fn output_item<'a>(answer: &Answer<'a>) -> (Object<'a>, bool) {
     let item = match (call.head.kind, &*call.head.name) {
         (CallKind::Function, _) => object! { "type": "function_call_output", "output": text },
         (CallKind::FreeText, _) => object! { "type": "custom_tool_call_output", "output": text },
+        // OpenAI's types require `id`, and its Agents SDK sends `call_id`, so this gets both.
         (_, "local_shell_call") => object! { "type": "local_shell_call_output", "id": &*call.head.id, "output": text },
         (_, "apply_patch_call") => {
             let status = if is_failure { "failed" } else { "completed" };
