@@ -51,10 +51,7 @@ impl Script {
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
         // Handing the delta to another function would build it on the stack, and copying it from there stalls.
-        if !self.deltas.has_inline_room() {
-            self.bound_deltas();
-        }
-        self.deltas.push(delta);
+        if self.deltas.has_inline_room() { _ = self.deltas.push(delta) } else { *self.spill_delta() = delta }
     }
 
     #[inline(always)]
@@ -74,11 +71,12 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn bound_deltas(&mut self) {
+    fn spill_delta(&mut self) -> &mut Delta {
         if self.deltas.len() >= self.max_deltas() {
             self.deltas.truncate(0);
             self.overflowed = true;
         }
+        self.deltas.push(Delta::Unused)
     }
 
     #[cold]

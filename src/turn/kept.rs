@@ -40,7 +40,9 @@ impl Kept {
         self.may_repeat = !earlier.is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
         self.json.reserve(members.len() + 2);
-        self.json.extend([if self.may_repeat { "," } else { "{" }, members, "}"]);
+        self.json.push(if self.may_repeat { ',' } else { '{' });
+        self.json.push_str(members);
+        self.json.push('}');
     }
 
     pub(crate) fn add_all(&mut self, object: &str) {
@@ -65,5 +67,5 @@ impl Kept {
 }
 
 fn inside(object: &str) -> &str {
-    object.strip_circumfix('{', '}').unwrap_or_default()
+    object.strip_circumfix("{", "}").unwrap_or_default()
 }

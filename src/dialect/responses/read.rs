@@ -53,6 +53,8 @@ pub(super) fn payload(r: &mut Reader) {
     });
     if kind == Event::Other && name.ends_with(b".delta") {
         r.push(Delta::Unused);
+    } else if !matches!(kind, Event::Fragment(_) | Event::Annotation) {
+        r.expect_no_repeat();
     }
     event(r, kind)
 }
