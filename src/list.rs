@@ -23,8 +23,8 @@ impl<T, const N: usize> List<T, N> {
     }
 
     #[inline(always)]
-    pub(crate) fn push(&mut self, item: T) -> &mut T {
-        self.0.push_mut(item)
+    pub(crate) fn push(&mut self, item: T) {
+        self.0.push(item);
     }
 
     #[inline(always)]

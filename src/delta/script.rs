@@ -50,8 +50,7 @@ impl Script {
 
     #[inline(always)]
     pub(super) fn add_delta(&mut self, delta: Delta) {
-        // Handing the delta to another function would build it on the stack, and copying it from there stalls.
-        if self.deltas.has_inline_room() { _ = self.deltas.push(delta) } else { *self.spill_delta() = delta }
+        if self.deltas.has_inline_room() { self.deltas.push(delta) } else { self.spill_delta(delta) }
     }
 
     #[inline(always)]
@@ -71,12 +70,12 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn spill_delta(&mut self) -> &mut Delta {
+    fn spill_delta(&mut self, delta: Delta) {
         if self.deltas.len() >= self.max_deltas() {
             self.deltas.truncate(0);
             self.overflowed = true;
         }
-        self.deltas.push(Delta::Unused)
+        self.deltas.push(delta);
     }
 
     #[cold]
