@@ -83,7 +83,7 @@ impl Assembler {
     }
 
     #[inline(always)]
-    fn name_part(&mut self, part: u32, ids: [Option<SlotId>; 2], payload: &Payload<'_>) {
+    pub(super) fn name_part<const N: usize>(&mut self, part: u32, ids: [Option<SlotId>; N], payload: &Payload<'_>) {
         ids.into_iter().flatten().for_each(|id| self.ids.insert(item_key(id, payload), part));
     }
 
@@ -156,7 +156,7 @@ impl Assembler {
     /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
     #[inline(never)]
     pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {
-        let Some(part) = self.find(lane, index, payload).filter(|&part| !self.draft(part).is_closed) else { return };
+        let Some(part) = self.find(lane, index, payload).filter(|&part| self.is_open(part)) else { return };
         if !self.close_paths(part, false) {
             return;
         }

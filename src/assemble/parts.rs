@@ -30,6 +30,11 @@ impl Assembler {
     }
 
     #[inline(always)]
+    pub(super) fn is_open(&self, part: u32) -> bool {
+        !self.draft(part).is_closed
+    }
+
+    #[inline(always)]
     pub(super) fn find(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
         match index_value(index, payload) {
             Some(index) => self.indexes.get(Key::index(self.choice, lane, index)),
@@ -38,7 +43,7 @@ impl Assembler {
     }
 
     fn find_without_index(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
-        let is_open = |part: &u32| !self.draft(*part).is_closed && self.draft(*part).lane == lane;
+        let is_open = |part: &u32| self.is_open(*part) && self.draft(*part).lane == lane;
         match index {
             Index::Named(id) => {
                 let may_have_another_id =

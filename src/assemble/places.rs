@@ -6,7 +6,6 @@ use super::{
     Applied, Assembler,
     draft::{Announcement, NO_INDEX},
     keys::Key,
-    parts::item_key,
     subject::Subject,
 };
 use crate::{
@@ -59,10 +58,10 @@ impl Assembler {
             (None, None, _) if let Some(part) = announced().filter(|&part| self.is_open_at(part, place)) => {
                 self.move_index(place, part)
             }
-            (None, Some(earlier), Some(id)) if by_item_id.is_none() && !self.is_open(earlier) => {
+            (None, Some(earlier), Some(_)) if by_item_id.is_none() && !self.is_open(earlier) => {
                 self.quirks.insert(Quirk::IndexReused);
                 let part = self.open(lane, index, payload)?;
-                self.ids.insert(item_key(id, payload), part);
+                self.name_part(part, [item], payload);
             }
             _ => {}
         }
@@ -74,10 +73,6 @@ impl Assembler {
         self.quirks.insert(if draft.wire_index == NO_INDEX { Quirk::IndexMissing } else { Quirk::IndexReused });
         draft.wire_index = index;
         self.indexes.insert(Key::index(draft.choice, draft.lane, index), part);
-    }
-
-    pub(super) fn is_open(&self, part: u32) -> bool {
-        !self.draft(part).is_closed
     }
 
     /// Whether it is open, and has this index or none.

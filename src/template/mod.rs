@@ -165,7 +165,8 @@ impl Templates {
         }
         self.fruitless += 1;
         if self.fruitless > PATIENCE {
-            (self.wait, self.fruitless, self.shelf) = (REST, PATIENCE / 2, Shelf::new());
+            (self.wait, self.fruitless) = (REST, PATIENCE / 2);
+            self.forget();
             return false;
         }
         if self.has_any() && self.shelf.choose_for(script) {

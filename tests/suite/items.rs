@@ -36,6 +36,10 @@ fn delta(text: &str) -> Value {
     json!({"type": "response.function_call_arguments.delta", "output_index": 0, "delta": text})
 }
 
+fn item_delta(index: Option<u32>, id: Option<&str>, text: &str) -> Value {
+    json!({"type": "response.function_call_arguments.delta", "output_index": index, "item_id": id, "delta": text})
+}
+
 fn text_delta(text: &str) -> Value {
     json!({"type": "response.output_text.delta", "output_index": 0, "delta": text})
 }
@@ -179,7 +183,7 @@ fn open_items_at_one_index_are_told_apart_by_item_id() {
 
 #[test]
 fn fragments_at_a_shared_index_go_by_item_id_however_alike_they_are() {
-    let piece = |id, text| json!({"type": "response.function_call_arguments.delta", "output_index": 0, "item_id": id, "delta": text});
+    let piece = |id, text| item_delta(Some(0), Some(id), text);
     let mut events = vec![added(0, call("a", "")), piece("item_a", r#"{"x":""#)];
     events.extend(vec![piece("item_a", "x"); 4]);
     events.extend([added(0, call("b", "")), piece("item_b", r#"{"y":""#)]);
@@ -213,7 +217,7 @@ fn a_second_call_with_the_same_place_and_ids_is_not_lost() {
         for item_id in [Some("x"), None] {
             let call = |arguments| item(item_id, Some("a"), "f", arguments);
             let start = added(index, call(""));
-            let piece = json!({"type": "response.function_call_arguments.delta", "output_index": index, "item_id": item_id, "delta": Y});
+            let piece = item_delta(index, item_id, Y);
             let first = [start.clone(), done(index, call(X)), start];
             for rest in [&[piece, done(index, call(""))][..], &[done(index, call(Y))]] {
                 assert_eq!(completed(&[&first, rest].concat(), &[]).verdicts(), [Ok(X), Ok(Y)], "{rest:?}");
