@@ -94,6 +94,7 @@ impl Assembler {
         let namespace = head.namespace.map(|namespace| payload.text(namespace));
         self.charge([&name, &namespace].into_iter().flatten().map(|text| text.len()).sum())?;
         let Some(call) = self.drafts[part as usize].open_call_mut() else { return Ok(()) };
+        call.is_stated_empty = false;
         if call.head.kind != head.kind {
             call.head_mut().kind = head.kind;
         }
@@ -128,9 +129,11 @@ impl Assembler {
             return Ok(());
         };
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
-        let draft = self.draft(part);
-        let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);
-        if draft.is_closed || draft.current() == snapshot || (is_json && is_empty_object(&snapshot)) {
+        let Some(draft) = Some(self.draft_mut(part)).filter(|draft| !draft.is_closed) else { return Ok(()) };
+        let function = draft.call.as_mut().filter(|call| call.head.kind != CallKind::FreeText);
+        let (is_json, is_empty) = (function.is_some(), function.is_some() && is_empty_object(&snapshot));
+        function.into_iter().for_each(|call| call.is_stated_empty = is_empty);
+        if is_empty || draft.current() == snapshot {
             return Ok(());
         }
         match snapshot.strip_prefix(draft.current()) {
@@ -165,6 +168,7 @@ impl Assembler {
         (draft.is_closed, draft.is_direct) = (true, false);
         let evidence = match closing {
             _ if draft.open_call().is_none() => return,
+            Closing::Stop if self.is_disputed(part) => return,
             Closing::Stop => Evidence::None,
             Closing::Whole => Evidence::Whole,
             Closing::Cut => Evidence::Cut,

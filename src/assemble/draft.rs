@@ -70,6 +70,9 @@ pub(super) struct Call {
     pub(super) successor: Option<Option<Box<str>>>,
     /// Whether fragments that no call claims came after it, while it had none.
     pub(super) may_lack_arguments: bool,
+    pub(super) has_unindexed_fragments: bool,
+    /// Whether its last snapshot was `{}`.
+    pub(super) is_stated_empty: bool,
     pub(super) boundaries: Boundaries,
     /// The number of the last payload that added to it.
     pub(super) last_entry: u64,

@@ -73,7 +73,7 @@ impl Assembler {
 
     /// Brings every text to its final form, and deals with slots that never got a name or an id.
     fn settle_calls(&mut self, marker: Option<bool>) {
-        let (mut has_orphans, mut has_strays) = (false, false);
+        let (mut has_orphans, mut has_strays, mut has_disputes) = (false, false, false);
         for part in self.parts() {
             let has_paths = self.draft(part).call.as_ref().is_some_and(|call| call.paths.is_some());
             if rarely(has_paths) && self.evidence(part, marker) == Evidence::Whole {
@@ -81,7 +81,11 @@ impl Assembler {
             }
             self.flush(part);
             has_orphans |= self.is_orphan(part);
+            has_disputes |= self.is_disputed(part);
             has_strays |= self.draft(part).is_stray() && self.evidence(part, marker) == Evidence::Whole;
+        }
+        if has_disputes {
+            self.settle_disputes();
         }
         if has_strays {
             self.drop_strays();

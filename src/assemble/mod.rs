@@ -5,6 +5,7 @@
 
 mod blocks;
 mod calls;
+mod disputes;
 mod draft;
 mod ending;
 mod entries;

@@ -136,8 +136,8 @@ impl Clues<'_> {
     }
 
     fn done_with_index(&self) -> Option<u32> {
-        // A repeat must not finish the item that has since been announced at its index.
-        let is_taken_over = self.by_index.is_some_and(|part| self.is_open(part) && !self.lacks_announcement(part));
+        // A repeat is not about the item that has since been announced, or done, at its index.
+        let is_taken_over = self.by_index.is_some_and(|part| !(self.is_open(part) && self.lacks_announcement(part)));
         let was_here = |&part: &u32| Some(self.draft(part).wire_index) == self.index && self.has_the_ids(part);
         let earlier = self.by_item_id.filter(|part| is_taken_over && was_here(part));
         earlier.or_else(|| self.pointed_at()).or_else(|| self.latest_here())

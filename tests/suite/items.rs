@@ -195,6 +195,35 @@ fn fragments_at_a_shared_index_go_by_item_id_however_alike_they_are() {
 }
 
 #[test]
+fn a_call_that_is_done_as_empty_does_not_run_with_the_fragments_of_another() {
+    let verdicts = |indexes: [Option<u32>; 3], finals: [&str; 2]| {
+        let [first, second, fragment] = indexes;
+        let events = [
+            added(first, call("a", "")),
+            added(second, call("b", "")),
+            item_delta(fragment, None, X),
+            done(second, call("b", finals[1])),
+            done(first, call("a", finals[0])),
+        ];
+        let run = completed(&events, &[]);
+        run.calls().into_iter().map(|(.., verdict)| verdict.unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    for unclear in [[None; 3], [Some(0); 3], [Some(0), Some(1), None]] {
+        assert_eq!(verdicts(unclear, [X, "{}"]), [X, "{}"], "{unclear:?}");
+        assert_eq!(verdicts(unclear, [Y, "{}"]), [Y, X], "{unclear:?}");
+        assert_eq!(verdicts(unclear, ["{}", "{}"]), ["{}", X], "{unclear:?}");
+    }
+    assert_eq!(verdicts([Some(0), Some(1), Some(1)], [X, "{}"]), [X, X]);
+}
+
+#[test]
+fn done_items_that_take_turns_at_one_index_count_once_each() {
+    let dones = [done(0, call("a", X)), done(0, call("b", Y))];
+    let run = completed(&[&[added(0, call("a", "")), added(0, call("b", ""))], &dones[..], &dones].concat(), &[]);
+    assert_eq!(run.calls(), [("a", "f", Ok(X)), ("b", "f", Ok(Y))]);
+}
+
+#[test]
 fn an_announcement_with_no_ids_that_only_repeats_another_is_withdrawn_at_a_clean_end() {
     let start = added(0, item(None, None, "f", ""));
     let events = [start.clone(), start, done(0, item(None, None, "f", X))];
