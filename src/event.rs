@@ -17,7 +17,7 @@ pub enum Event<'a> {
     Start {
         /// The provider's id for the response.
         id: Option<Cow<'a, str>>,
-        /// The model that answers.
+        /// The model that begins the answer.
         model: Option<Cow<'a, str>>,
     },
     /// More text for the user.
@@ -75,7 +75,7 @@ pub enum Event<'a> {
         /// What is new.
         text: Cow<'a, str>,
     },
-    /// A call ended. It comes once, and is the truth.
+    /// A call ended. It comes once, and is the truth unless the provider [withdraws](Self::ToolCallWithdrawn) the call.
     #[non_exhaustive]
     ToolCallEnd {
         /// The choice.
@@ -84,6 +84,15 @@ pub enum Event<'a> {
         part: u32,
         /// The whole call, and whether it may run.
         call: Result<ToolCall, BrokenCall>,
+    },
+    /// The provider took back a call that had ended, as Anthropic does when a fallback model takes over. The turn
+    /// does not have it, and it needs no reply.
+    #[non_exhaustive]
+    ToolCallWithdrawn {
+        /// The choice.
+        choice: u32,
+        /// The part.
+        part: u32,
     },
     /// Logprobs, citations, audio and the like.
     #[non_exhaustive]
@@ -138,6 +147,7 @@ impl Event<'_> {
             }
             Self::ToolCallFragment { choice, part, text } => Event::ToolCallFragment { choice, part, text: own(text) },
             Self::ToolCallEnd { choice, part, call } => Event::ToolCallEnd { choice, part, call },
+            Self::ToolCallWithdrawn { choice, part } => Event::ToolCallWithdrawn { choice, part },
             Self::Extra { choice, part, kind, json } => Event::Extra { choice, part, kind, json: own(json) },
             Self::Finish { choice, finish } => Event::Finish { choice, finish: own(finish) },
             Self::Usage { usage } => Event::Usage { usage: own(usage) },

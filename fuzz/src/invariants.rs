@@ -28,7 +28,7 @@ fn check_order(events: &[Event<'_>]) {
 }
 
 fn check_call_events(events: &[Event<'_>], turn: &Turn, is_complete: bool) {
-    let (mut started, mut ended) = (BTreeSet::new(), BTreeMap::new());
+    let (mut started, mut ended, mut taken_back) = (BTreeSet::new(), BTreeMap::new(), BTreeSet::new());
     for event in events {
         match event {
             Event::ToolCallStart { choice, part, .. } => {
@@ -41,16 +41,21 @@ fn check_call_events(events: &[Event<'_>], turn: &Turn, is_complete: bool) {
             Event::ToolCallEnd { choice, part, call, .. } => {
                 assert!(started.contains(&(choice, part)), "an end with no start: {event:?}");
                 assert!(ended.insert((choice, part), call).is_none(), "a second end: {event:?}");
-                let is_kept = calls(turn).any(|kept| kept == call.as_ref());
-                assert!(is_kept || is_withdrawn(call), "an end that the turn denies: {event:?}");
+            }
+            Event::ToolCallWithdrawn { choice, part, .. } => {
+                let key = (choice, part);
+                assert!(ended.contains_key(&key) && taken_back.insert(key), "no call to withdraw: {event:?}");
             }
             _ => {}
         }
     }
+    let standing = || ended.iter().filter(|(key, call)| !taken_back.contains(key) && !is_withdrawn(call));
+    for (_, call) in standing() {
+        assert!(calls(turn).any(|kept| kept == call.as_ref()), "an end that the turn denies: {call:?}");
+    }
     if is_complete {
         assert_eq!(started.len(), ended.len(), "a call that never ends");
-        let standing = ended.values().filter(|call| !is_withdrawn(call)).count();
-        assert_eq!(standing, calls(turn).count(), "a call with no events");
+        assert_eq!(standing().count(), calls(turn).count(), "a call with no events");
     }
 }
 

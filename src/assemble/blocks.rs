@@ -165,7 +165,7 @@ impl Assembler {
         }
         self.flush(part);
         let draft = self.draft_mut(part);
-        (draft.is_closed, draft.is_direct) = (true, false);
+        (draft.is_closed, draft.is_cut, draft.is_direct) = (true, closing == Closing::Cut, false);
         let evidence = match closing {
             _ if draft.open_call().is_none() => return,
             Closing::Stop if self.is_disputed(part) => return,

@@ -128,16 +128,6 @@ impl Assembler {
         }
     }
 
-    /// Ends a call that has started and is not for the client to run after all. Returns whether `part` is one.
-    #[inline]
-    pub(super) fn withdraw(&mut self, part: u32) -> bool {
-        let is_started = self.draft(part).open_call().is_some_and(|call| call.is_started);
-        if is_started {
-            self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
-        }
-        is_started
-    }
-
     /// Gives a call its verdict. Arguments that are still `Reading::Empty` were cut off.
     pub(super) fn end_call(&mut self, part: u32, reading: Reading) {
         self.start_call(part);

@@ -28,6 +28,7 @@ pub(super) struct Draft {
     /// Whether a fragment needs nothing but to be appended.
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
+    pub(super) is_cut: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
     pub(super) corrected: Option<String>,
@@ -118,6 +119,7 @@ impl Draft {
             surrogates: Surrogates::default(),
             is_direct: false,
             is_closed: false,
+            is_cut: false,
             announcement: Announcement::Missing,
             corrected: None,
             kept: Kept::default(),
@@ -199,9 +201,9 @@ impl Draft {
 
     #[inline(always)]
     pub(super) fn into_part(self, number: u32) -> Part {
-        let Self { lane, wire_index, text, corrected, kept, is_closed, call, .. } = self;
+        let Self { lane, wire_index, text, corrected, kept, is_closed, is_cut, call, .. } = self;
         let call = call.and_then(|call| call.verdict).filter(|_| lane == Lane::Call);
-        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed }
+        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed, is_cut }
     }
 }
 

@@ -211,7 +211,7 @@ impl Assembler {
         Turn {
             dialect,
             id: self.id.take(),
-            model: self.model.take(),
+            model: self.last_model.take().or_else(|| self.model.take()),
             choices,
             usage: self.usage.take(),
             quirks: self.quirks,

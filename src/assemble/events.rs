@@ -30,6 +30,9 @@ pub(crate) enum Record {
     CallEnd {
         part: u32,
     },
+    CallWithdrawn {
+        part: u32,
+    },
     Extra {
         choice: u32,
         place: u32,
@@ -117,6 +120,7 @@ impl Assembler {
                 let draft = self.draft(part);
                 Event::ToolCallEnd { choice: draft.choice, part, call: draft.call.as_ref()?.verdict.clone()? }
             }
+            Record::CallWithdrawn { part } => Event::ToolCallWithdrawn { choice: self.draft(part).choice, part },
             Record::Extra { choice, place } => {
                 let extra = self.choice_at(choice)?.extras.get(place as usize);
                 Event::Extra { choice, part: extra.part, kind: extra.kind, json: extra.json.into() }

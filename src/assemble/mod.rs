@@ -19,6 +19,7 @@ mod strays;
 mod subject;
 mod summary;
 mod verdict;
+mod withdrawal;
 
 use alloc::{string::String, vec::Vec};
 
@@ -60,6 +61,8 @@ pub(crate) struct Assembler {
     indexes: Keys,
     ids: Keys,
     doubts_indexes: bool,
+    /// No part before this one is a call any more.
+    withdrawn_until: u32,
     kept_bytes: usize,
     /// How many of those are for `indexes` and `ids`.
     key_bytes: usize,
@@ -76,6 +79,8 @@ pub(crate) struct Assembler {
     is_started: bool,
     id: Option<String>,
     model: Option<String>,
+    /// The model that took over from that one, which the start event shows.
+    last_model: Option<String>,
     timestamp: Option<u64>,
     usage: Option<Usage>,
     /// The last usage object. Some servers send one with every event, so it becomes text only at the end.
@@ -96,6 +101,7 @@ impl Assembler {
             indexes: Keys::new(),
             ids: Keys::new(),
             doubts_indexes: false,
+            withdrawn_until: 0,
             kept_bytes: 0,
             key_bytes: 0,
             payload_number: 0,
@@ -106,6 +112,7 @@ impl Assembler {
             is_started: false,
             id: None,
             model: None,
+            last_model: None,
             timestamp: None,
             usage: None,
             last_usage: Vec::new(),
@@ -159,6 +166,7 @@ impl Assembler {
             Delta::Extra { kind, about, json, is_cumulative } => {
                 self.extra(kind, about, json, is_cumulative, payload)?
             }
+            Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
             Delta::Finish(word) => self.finish(word, payload)?,
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
             Delta::Quirk(quirk) => self.quirks.insert(quirk),

@@ -6,7 +6,7 @@ use super::{
     Assembler,
     draft::{Announcement, Draft, NO_INDEX},
 };
-use crate::turn::{Kept, Lane, Quirk};
+use crate::turn::Quirk;
 
 impl Draft {
     #[inline(always)]
@@ -28,11 +28,9 @@ impl Assembler {
             |draft: &Draft| draft.is_stray() && done.contains(&(draft.lane, draft.name(), draft.wire_index));
         let repeats: Vec<_> = self.parts().filter(|&part| is_repeat(self.draft(part))).collect();
         for part in repeats {
-            if self.withdraw(part) {
+            if self.discard(part) {
                 self.quirks.insert(Quirk::NameRepeated);
             }
-            let draft = self.draft_mut(part);
-            (draft.lane, draft.kept) = (Lane::Other, Kept::default());
         }
     }
 }

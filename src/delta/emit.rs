@@ -1,6 +1,6 @@
 //! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
 
-use super::{Delta, Ending, Head, Identity, Index, Reader, Shape, SlotId, Word, Words, is_filled, members};
+use super::{Closing, Delta, Ending, Head, Identity, Index, Reader, Shape, SlotId, Word, Words, is_filled, members};
 use crate::{
     json::{scan::chunk_at, text::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
@@ -125,6 +125,23 @@ impl Reader<'_> {
             if word.is_failure() {
                 self.end(Ending::Error(None));
             }
+        }
+    }
+
+    /// The finish reason among the deltas since `mark`.
+    #[inline]
+    pub(crate) fn finish_since(&mut self, mark: usize) -> Option<Word> {
+        self.since(mark).iter().rev().find_map(|delta| if let Delta::Finish(word) = *delta { Some(word) } else { None })
+    }
+
+    /// Says that the last block since `mark` is cut off, if it is a call. A whole reply holds arguments as an object,
+    /// which the server closes wherever the token limit fell.
+    #[cold]
+    pub(crate) fn cut_last_call(&mut self, mark: usize) {
+        let Some(last) = self.since(mark).iter().rposition(|delta| matches!(delta, Delta::Open { .. })) else { return };
+        if let Delta::Open { lane: lane @ Lane::Call, .. } = self.since(mark)[last] {
+            self.retain(mark + last, |_, delta| !matches!(delta, Delta::Close { .. }));
+            self.push(Delta::Close { lane, index: Index::Same, closing: Closing::Cut });
         }
     }
 

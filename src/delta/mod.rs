@@ -240,6 +240,10 @@ pub(crate) enum Delta {
         json: SlotId,
         is_cumulative: bool,
     },
+    /// The provider takes back every call so far. Another model may go on from here.
+    Withdraw {
+        next_model: Option<SlotId>,
+    },
     Finish(Word),
     /// The usage object or, if `is_partial`, an object or a member to add to it.
     Usage {
@@ -287,7 +291,11 @@ pub(crate) enum Word {
 
 impl Word {
     pub(crate) fn is_failure(self) -> bool {
-        matches!(self, Self::Known((_, FinishReason::Failed)))
+        self.means(FinishReason::Failed)
+    }
+
+    pub(crate) fn means(self, reason: FinishReason) -> bool {
+        matches!(self, Self::Known((_, known)) if *known == reason)
     }
 
     pub(crate) fn is(self, word: &str) -> bool {

@@ -104,9 +104,12 @@ pub(super) fn whole_input(part: &Part) -> Option<Node<'_>> {
 }
 
 /// The reasoning at one of a reader's fixed indexes.
+pub(super) fn reasoning_part(choice: &Choice, index: i32) -> Option<&Part> {
+    choice.parts.iter().find(|part| part.lane == Lane::Reasoning && part.wire_index == i64::from(index))
+}
+
 pub(super) fn reasoning_at(choice: &Choice, index: i32) -> Option<&str> {
-    let is_it = |part: &&Part| part.lane == Lane::Reasoning && part.wire_index == i64::from(index);
-    choice.parts.iter().find(is_it).map(|part| &*part.text)
+    reasoning_part(choice, index).map(|part| &*part.text)
 }
 
 /// The pieces of a kept string, joined.

@@ -199,9 +199,8 @@ pub enum BrokenReason {
     TooDeep,
     /// No name ever arrived.
     NoName,
-    /// It began as a call, and the provider then said that it was something else, such as a tool that it ran
-    /// itself, or it only repeated the start of another. Only the end event has such a call: the turn does not, and it
-    /// needs no reply.
+    /// The provider took it back or said that it was something else, such as a tool that it ran itself, or it only
+    /// repeated the start of another. Only the end event has such a call: the turn does not, and it needs no reply.
     Withdrawn,
 }
 

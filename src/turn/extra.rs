@@ -24,6 +24,10 @@ pub enum ExtraKind {
     ServerTools,
     /// Anthropic's code-execution container.
     Container,
+    /// LiteLLM's `thinking_blocks`.
+    ThinkingBlocks,
+    /// Why the model stopped, or how to go on: Anthropic's `stop_details`, or Gemini's `continuationToken`.
+    FinishDetails,
     /// The error that stopped one choice of a whole reply.
     Error,
 }

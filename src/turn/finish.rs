@@ -35,7 +35,7 @@ pub enum FinishReason {
     TokenLimit,
     /// A filter stopped the answer, or blocked the prompt.
     Filtered,
-    /// The provider could not parse the model's call.
+    /// The provider could not parse the model's call, or found that its output broke a strict schema.
     MalformedCall,
     /// The provider failed while it wrote. In a whole chat reply, [`ExtraKind::Error`](super::ExtraKind::Error) says how.
     Failed,

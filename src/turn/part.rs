@@ -27,6 +27,8 @@ pub struct Part {
     pub(crate) kept: Kept,
     /// Whether its dialect's closing event came.
     pub(crate) is_closed: bool,
+    /// Whether that event said that it was cut short.
+    pub(crate) is_cut: bool,
 }
 
 /// What is in a [`Part`].

@@ -3,6 +3,7 @@
 use alloc::{borrow::Cow, boxed::Box};
 
 use super::{Dialect, Kept};
+use crate::json::node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Count {
@@ -78,18 +79,30 @@ impl Usage {
         self.get(Count::Reasoning)
     }
 
-    /// Every token that the model read, cached or not.
+    /// The sum of some counts over Anthropic's `iterations`. Its own counts leave out compaction, advisors and
+    /// attempts that were declined.
+    fn sum_of_iterations(&self, keys: &[&str]) -> u64 {
+        let iterations = node::elements(self.0.kept.member("iterations").unwrap_or_default());
+        let counts = iterations.flat_map(node::members).filter(|(key, _)| keys.contains(&&**key));
+        counts.filter_map(|(_, count)| count.parse().ok()).fold(0, u64::saturating_add)
+    }
+
+    /// Every token that was read for this response, cached or not.
     pub fn total_input_tokens(&self) -> u64 {
+        const KEYS: &[&str] = &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+        let with_cache = self.sum(&[Count::Input, Count::CacheRead, Count::CacheWrite]);
         match self.0.dialect {
-            Dialect::Anthropic | Dialect::Bedrock => self.sum(&[Count::Input, Count::CacheRead, Count::CacheWrite]),
+            Dialect::Anthropic => with_cache.max(self.sum_of_iterations(KEYS)),
+            Dialect::Bedrock => with_cache,
             _ => self.sum(&[Count::Input, Count::ToolInput]),
         }
     }
 
-    /// Every token that the model wrote, reasoning included.
+    /// Every token that was written for this response, reasoning included.
     pub fn total_output_tokens(&self) -> u64 {
         let output = self.sum(&[Count::Output]);
         match (self.0.dialect, self.get(Count::Total), self.get(Count::Input)) {
+            (Dialect::Anthropic, ..) => output.max(self.sum_of_iterations(&["output_tokens"])),
             (Dialect::Gemini, ..) => self.sum(&[Count::Output, Count::Reasoning]),
             // Some servers count reasoning in their total alone.
             (_, Some(total), Some(input)) => output.max(total.saturating_sub(input)),

@@ -126,12 +126,25 @@ fn each_dialects_words_mean_the_same() {
     check(
         Dialect::Anthropic,
         |word| json!({"type": "message_delta", "delta": {"stop_reason": word}}),
-        &[("stop_sequence", Stop), ("pause_turn", Paused), ("max_tokens", TokenLimit), ("refusal", Filtered)],
+        &[
+            ("stop_sequence", Stop),
+            ("pause_turn", Paused),
+            ("compaction", Paused),
+            ("max_tokens", TokenLimit),
+            ("refusal", Filtered),
+        ],
     );
     check(
         Dialect::Gemini,
         |word| json!({"candidates": [{"finishReason": word.parse::<u8>().map_or(json!(word), Value::from)}]}),
-        &[("STOP", Stop), ("1", Stop), ("2", TokenLimit), ("MAX_TOKENS", TokenLimit), ("SAFETY", Filtered)],
+        &[
+            ("STOP", Stop),
+            ("1", Stop),
+            ("2", TokenLimit),
+            ("MAX_TOKENS", TokenLimit),
+            ("CONTINUATION", TokenLimit),
+            ("SAFETY", Filtered),
+        ],
     );
     check(
         Dialect::Ollama,

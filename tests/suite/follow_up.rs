@@ -275,6 +275,64 @@ fn chat_keeps_unknown_fields_empty_reasoning_and_reasoning_details() {
 }
 
 #[test]
+fn a_video_call_is_answered_only_if_the_client_is_to_run_it() {
+    let item = |kind, id, execution: Option<&str>| json!({"type": kind, "call_id": id, "execution": execution});
+    let items = [
+        item("video_read_call", "a", Some("client")),
+        item("video_metadata_call", "b", Some("client")),
+        item("video_read_call", "c", Some("server")),
+        item("video_read_call", "d", None),
+    ];
+    let turn = decode(Dialect::Responses, json!({"status": "completed", "output": items}).to_string()).outcome.unwrap();
+    let [read, metadata] = calls(&turn)[..] else { panic!("{turn:?}") };
+    assert_eq!((read.name(), &read.parse::<Value>().unwrap()), ("video_read_call", &items[0]));
+    let answers = [
+        json!({"type": "video_read_call_output", "call_id": "a", "execution": "client", "status": "completed", "output": FAILURE}),
+        json!({"type": "video_metadata_call_output", "call_id": "b", "execution": "client", "output": {"fps": 30}}),
+    ];
+    let replies = [read.fail("no data"), metadata.reply_json(&json!({"fps": 30})).unwrap()];
+    assert_eq!(follow_up(&turn, replies), json!([&items[..], &answers].concat()));
+}
+
+#[test]
+fn chat_keeps_the_signed_reasoning_of_gateways() {
+    let replayed = |deltas: &[Value]| {
+        let run = decode(Dialect::Chat, chat::stream(deltas.iter().cloned().map(chat::delta)));
+        assert_eq!(run.turn().reasoning(), "ab");
+        replay(run.turn())[0].take()
+    };
+    let block = |text, signature| json!({"type": "thinking", "thinking": text, "signature": signature});
+    let piece = |text, signature| json!({"reasoning_content": text, "thinking_blocks": [block(text, signature)]});
+    let redacted = json!({"type": "redacted_thinking", "data": SIGNATURE});
+    let pieces = [piece("a", ""), piece("b", ""), piece("", SIGNATURE), json!({"thinking_blocks": [redacted]})];
+    assert_eq!(replayed(&pieces)["thinking_blocks"], json!([block("ab", SIGNATURE), redacted]));
+
+    let content = |text, signature: Option<&str>| json!({"content": [{"type": "thinking", "thinking": [{"type": "text", "text": text}], "signature": signature}]});
+    let message = replayed(&[content("a", None), content("b", Some(SIGNATURE))]);
+    assert_eq!(message["content"], content("ab", Some(SIGNATURE))["content"]);
+
+    let message = replayed(&[json!({"reasoning_text": "a"}), json!({"reasoning_text": "b", "reasoning_opaque": "c"})]);
+    assert_eq!(message, json!({"role": "assistant", "content": "", "reasoning_text": "ab", "reasoning_opaque": "c"}));
+}
+
+#[test]
+fn blank_text_that_a_server_would_refuse_does_not_go_back() {
+    let anthropic = |texts: &[&str]| {
+        let blocks: Vec<_> = texts.iter().map(|text| json!({"type": "text", "text": text})).collect();
+        let run = decode(Dialect::Anthropic, json!({"type": "message", "content": blocks}).to_string());
+        replay(run.turn())[0]["content"].as_array().map_or(0, Vec::len)
+    };
+    assert_eq!((anthropic(&["\n", " "]), anthropic(&["a", " ", "b"])), (0, 3));
+
+    let call = json!({"toolUse": {"toolUseId": "a", "name": NAME, "input": {"x": 1}}});
+    let reply = json!({"output": {"message": {"content": [{"text": "\n\n"}, call]}}, "stopReason": "tool_use"});
+    let turn = decode(Dialect::Bedrock, reply.to_string()).outcome.unwrap();
+    let messages = follow_up(&turn, [calls(&turn)[0].reply("")]);
+    assert_eq!(messages[0]["content"], json!([call]));
+    assert_eq!(messages[1]["content"][0]["toolResult"]["content"], json!([{"text": "(no output)"}]));
+}
+
+#[test]
 fn a_legacy_call_is_answered_in_the_legacy_form() {
     let turn = turn("chat/legacy-function-call.sse");
     let expected = json!([

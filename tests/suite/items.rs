@@ -413,6 +413,14 @@ fn a_hosted_built_in_that_is_stated_again_counts_once() {
 }
 
 #[test]
+fn steering_that_fails_does_not_fail_the_response() {
+    for name in ["response.steer.failed", "response.inject.failed"] {
+        let setback = json!({"type": name, "error": {"code": "invalid_input", "message": "No."}});
+        assert_eq!(completed(&[text_delta("a"), setback, text_delta("b")], &[]).turn().text(), "ab");
+    }
+}
+
+#[test]
 fn a_call_keeps_its_namespace() {
     let mut item = call("a", X);
     item["namespace"] = "crm".into();
@@ -448,7 +456,7 @@ fn a_listed_item_is_passed_unread_only_if_it_is_done_and_the_same() {
     assert_eq!(completed(&[done(1, second), done(0, first)], &summary).calls().len(), 2);
 
     // Only its listing closes this one, and free text needs that after a token limit.
-    let free = json!({"type": "custom_tool_call", "call_id": "a", "name": "f", "input": "text"});
+    let free = json!({"type": "custom_tool_call", "call_id": "a", "name": "f", "input": "text", "status": "completed"});
     let last = json!({"type": "response.incomplete", "response": {"output": [free]}});
     assert_eq!(decode(Dialect::Responses, sse([added(0, free), last])).verdicts(), [Ok("text")]);
 }

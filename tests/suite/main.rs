@@ -23,6 +23,7 @@ mod items;
 mod paths;
 mod turns;
 mod verdicts;
+mod withdrawal;
 
 // The tool loop.
 mod follow_up;

@@ -178,6 +178,36 @@ fn totals_mean_the_same_in_every_dialect() {
 }
 
 #[test]
+fn anthropics_totals_include_the_iterations_that_its_counts_leave_out() {
+    let compaction =
+        json!({"type": "compaction", "input_tokens": 5, "cache_read_input_tokens": 900, "output_tokens": 70});
+    let message = json!({"type": "message", "input_tokens": 80, "output_tokens": 8});
+    for (iterations, totals) in [(json!([compaction, message]), (985, 78)), (json!([]), (80, 8))] {
+        let usage = json!({"input_tokens": 80, "output_tokens": 8, "iterations": iterations});
+        let events = [
+            json!({"type": "message_start", "message": {"usage": {"input_tokens": 5, "output_tokens": 1}}}),
+            json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}),
+        ];
+        let run = decode(Dialect::Anthropic, sse(events));
+        let usage = run.turn().usage().unwrap();
+        assert_eq!((usage.total_input_tokens(), usage.total_output_tokens()), totals);
+        assert_eq!((usage.input_tokens(), usage.output_tokens()), (Some(80), Some(8)));
+    }
+}
+
+#[test]
+fn what_continues_a_response_is_among_its_extras() {
+    let anthropic = r#"{"type":"message","stop_reason":"server_timeout","stop_details":{"resumption":1}}"#;
+    let gemini = r#"{"candidates":[{"finishReason":"CONTINUATION","continuationToken":"dG9r"}]}"#;
+    let cases = [(Dialect::Anthropic, anthropic, r#"{"resumption":1}"#), (Dialect::Gemini, gemini, r#""dG9r""#)];
+    for (dialect, body, json) in cases {
+        let run = decode(dialect, body);
+        let extras: Vec<_> = run.turn().choices()[0].extras().map(|extra| (extra.kind, extra.json)).collect();
+        assert_eq!(extras, [(ExtraKind::FinishDetails, json)]);
+    }
+}
+
+#[test]
 fn raw_usage_is_put_together_where_it_comes_in_pieces() {
     let usage_of = |dialect| raw(Case::tool_turn(dialect).whole().turn().usage().unwrap());
     assert_eq!(

@@ -58,6 +58,9 @@ impl Report for Transcript {
             Event::ToolCallEnd { choice, call: Err(broken), .. } => {
                 return self.line(*choice, format_args!("[broken] {broken}\n"), out);
             }
+            Event::ToolCallWithdrawn { choice, .. } => {
+                return self.line(*choice, format_args!("[withdrawn] the provider took back an earlier call\n"), out);
+            }
             Event::Finish { choice, finish, .. } => {
                 return self.line(*choice, format_args!("[finish] {}\n", Visible(finish.word())), out);
             }

@@ -51,6 +51,7 @@ impl Report for EventLines {
             Event::ToolCallEnd { choice, part, ref call, .. } => {
                 Line::ToolCallEnd { choice, part, call: call.as_ref().into() }
             }
+            Event::ToolCallWithdrawn { choice, part, .. } => Line::ToolCallWithdrawn { choice, part },
             Event::Extra { choice, part, kind, ref json, .. } => {
                 Line::Extra { choice, part, kind: snake_case(kind), json: raw(json) }
             }
@@ -79,6 +80,7 @@ enum Line<'a> {
     ToolCallStart { choice: u32, part: u32, id: &'a str, name: &'a str },
     ToolCallFragment { choice: u32, part: u32, text: &'a str },
     ToolCallEnd { choice: u32, part: u32, call: CallJson<'a> },
+    ToolCallWithdrawn { choice: u32, part: u32 },
     Extra { choice: u32, part: Option<u32>, kind: String, json: Option<&'a RawValue> },
     Finish { choice: u32, reason: String, finish_reason: &'a str },
     Usage(UsageJson),

@@ -1,5 +1,6 @@
 //! Anthropic Messages.
 
+mod fallback;
 mod read;
 mod write;
 

@@ -10,9 +10,11 @@ const WORDS: Words = &[
     ("tool_use", ToolCalls),
     ("stop_sequence", Stop),
     ("pause_turn", Paused),
+    ("compaction", Paused),
     ("max_tokens", TokenLimit),
     ("model_context_window_exceeded", TokenLimit),
     ("refusal", Filtered),
+    ("schema_enforcement_failed", MalformedCall),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,11 +66,12 @@ pub(super) fn payload(r: &mut Reader) {
         "incomplete" => is_cut = r.flag(),
         "error" => r.error(),
     });
-    let (index, closing) = (Index::wire_or_latest(index), if is_cut { Closing::Cut } else { Closing::Stop });
+    let index = Index::wire_or_latest(index);
     match kind {
         Event::BlockDelta => r.set_index(0, index),
         Event::BlockStart => r.set_opened_index(0, index),
-        Event::BlockStop => r.push(Delta::Close { lane: Lane::Call, index, closing }),
+        Event::BlockStop if is_cut => cut_block(r, index),
+        Event::BlockStop => r.push(Delta::Close { lane: Lane::Call, index, closing: Closing::Stop }),
         Event::MessageStop => r.end(Ending::Last),
         Event::Ping => r.push(Delta::KeepAlive),
         Event::Error => r.end(Ending::Error(None)),
@@ -76,9 +79,16 @@ pub(super) fn payload(r: &mut Reader) {
     }
 }
 
+/// The event does not say what kind of block it is, so only an index can lead to a text.
+#[cold]
+fn cut_block(r: &mut Reader, index: Index) {
+    let lanes: &[_] = if index == Index::Latest { &[Lane::Call] } else { &[Lane::Call, Lane::Text, Lane::Reasoning] };
+    lanes.iter().for_each(|&lane| r.push(Delta::Close { lane, index, closing: Closing::Cut }));
+}
+
 /// A message, or a change to it.
 fn message(r: &mut Reader) {
-    let (mut id, mut model) = (None, None);
+    let (mark, mut id, mut model) = (r.mark(), None, None);
     members!(r, {
         "type" => r.pass_tag(),
         "id" => id = r.text(),
@@ -88,11 +98,21 @@ fn message(r: &mut Reader) {
             r.push(Delta::Close { lane: Lane::Call, index: Index::Same, closing: Closing::Stop });
         }),
         "stop_reason" => r.finish(WORDS),
+        "stop_details" => r.extra(ExtraKind::FinishDetails),
         "container" => r.cumulative_extra(ExtraKind::Container),
         "usage" => usage(r),
         "error" => r.error(),
     });
     r.identity(id, model, None);
+    match r.finish_since(mark) {
+        Some(word) if word.means(TokenLimit) => r.cut_last_call(mark),
+        // No call of such a response may run.
+        Some(word) if word.means(MalformedCall) => {
+            r.retain(mark, |_, delta| !matches!(delta, Delta::Close { .. }));
+            r.push(Delta::Withdraw { next_model: None });
+        }
+        _ => {}
+    }
 }
 
 fn block(r: &mut Reader, index: Index) {
@@ -105,7 +125,7 @@ fn block(r: &mut Reader, index: Index) {
     });
     let (mark, start, mut head) = (r.mark(), r.value_start(), Head::default());
     if lane == Lane::Other {
-        r.pass();
+        words!(tag, { "fallback" => fallback(r), _ => r.pass(), });
         r.keep_since(start, lane);
     } else {
         r.skip_tag(&tag);
@@ -122,6 +142,14 @@ fn block(r: &mut Reader, index: Index) {
         });
     }
     r.insert(mark, Delta::start(lane, index, head));
+}
+
+/// The model declined to go on, and another takes over.
+#[cold]
+fn fallback(r: &mut Reader) {
+    let mut next_model = None;
+    members!(r, { "to" => members!(r, { "model" => next_model = r.text(), }), });
+    r.push(Delta::Withdraw { next_model });
 }
 
 fn block_delta(r: &mut Reader) {

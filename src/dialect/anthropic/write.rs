@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use super::fallback::standing_parts;
 use crate::{
     dialect::write::{
         Call, Offer, Unsupported, citations_by_part, declaration, each_answer, joined, message_of, whole_input,
@@ -13,8 +14,11 @@ use crate::{
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
-    let blocks =
-        choice.parts().filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));
+    // The API refuses a message whose text is all whitespace.
+    let has_words = !choice.text().trim().is_empty();
+    let blocks = standing_parts(choice)
+        .filter(|part| has_words || part.lane != Lane::Text)
+        .filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));
     message_of("assistant", "content", blocks.map(Node::from).collect())
 }
 
@@ -26,6 +30,7 @@ fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {
         return Some(block.with_some("toolset_name", call.data.head.namespace.as_deref()).and(kept));
     }
     Some(match part.lane {
+        _ if part.is_cut => return None,
         Lane::Reasoning if part.kept.member("data").is_some() => object! { "type": "redacted_thinking" }.and(kept),
         Lane::Reasoning => object! { "type": "thinking", "thinking": &*part.text }
             .and(kept)

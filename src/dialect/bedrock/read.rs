@@ -65,6 +65,9 @@ pub(super) fn payload(r: &mut Reader) {
             }
         },
     });
+    if r.finish_since(0).is_some_and(|word| word.means(TokenLimit)) {
+        r.cut_last_call(0);
+    }
 }
 
 fn event(r: &mut Reader, kind: Event) {

@@ -11,8 +11,17 @@ use crate::{
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
-    let blocks = choice.parts().map(|part| block(part, citations.remove(&Some(part.number))).into());
+    let is_refused = |part: &Part| part.lane == Lane::Text && is_blank(&part.text);
+    let blocks = choice
+        .parts()
+        .filter(|part| !is_refused(part))
+        .map(|part| block(part, citations.remove(&Some(part.number))).into());
     message_of("assistant", "content", blocks.collect())
+}
+
+/// The API refuses a text block of only whitespace.
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
 }
 
 fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
@@ -52,6 +61,7 @@ pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Nod
     let results = each_answer(answers, |Answer { call, is_failure, output, .. }| {
         let content = match output.json_starting('{') {
             Some(json) => object! { "json": Node::Raw(json) },
+            None if is_blank(output.as_str()) => object! { "text": "(no output)" },
             None => object! { "text": output.as_str() },
         };
         let result = object! { "toolUseId": &*call.head.id, "content": Node::array([content]) };

@@ -1,5 +1,6 @@
 //! OpenAI Chat Completions.
 
+mod details;
 mod read;
 mod write;
 
@@ -21,6 +22,8 @@ const REASONING: i32 = 1;
 const REASONING_DETAILS: i32 = 2;
 /// Mistral's `thinking` elements in `content`.
 const THINKING: i32 = 3;
+/// GitHub Copilot's.
+const REASONING_TEXT: i32 = 4;
 
 /// The index of the legacy `function_call`, which has none.
 const LEGACY_CALL: i32 = i32::MIN;

@@ -1,6 +1,6 @@
 //! Reads a chunk, a whole completion or an error body.
 
-use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, THINKING};
+use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, THINKING};
 use crate::{
     delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, Words, members, words},
     frame::Carrier,
@@ -142,7 +142,8 @@ fn message(r: &mut Reader, is_whole: bool) {
         "role" => r.ignore(),
         "refusal" => refusal = r.text(),
         "reasoning_content" => reasoning_content = reasoning_text(r, REASONING_CONTENT),
-        "reasoning" => reasoning = reasoning_text(r, REASONING),
+        "reasoning" => reasoning = reasoning_text(r, REASONING).or(reasoning),
+        "reasoning_text" => reasoning = reasoning.or(reasoning_text(r, REASONING_TEXT)),
         "reasoning_details" => has_details = reasoning_details(r, is_whole),
         "tool_calls" => {
             let start = r.mark();
@@ -155,6 +156,7 @@ fn message(r: &mut Reader, is_whole: bool) {
             push_entry(r, start, Some(Index::Fixed(LEGACY_CALL)), head, arguments, is_whole);
             legacy_marks = start..r.mark();
         },
+        "thinking_blocks" => r.extra(ExtraKind::ThinkingBlocks),
         "annotations" => r.extra(ExtraKind::Annotations),
         "audio" => r.extra(ExtraKind::Audio),
         "images" => r.extra(ExtraKind::Images),
@@ -168,7 +170,7 @@ fn message(r: &mut Reader, is_whole: bool) {
         // The same call, mirrored for old clients.
         r.retain(mark, |place, _| !legacy_marks.contains(&place));
     }
-    let reasoning = reasoning_content.map(|slot| (REASONING_CONTENT, slot)).or(reasoning.map(|slot| (REASONING, slot)));
+    let reasoning = reasoning_content.or(reasoning);
     if has_details && reasoning.is_some() {
         r.retain(mark, |_, delta| {
             !matches!(delta, Delta::Append { lane: Lane::Reasoning, index, .. } | Delta::Fallback { index, .. }
@@ -189,13 +191,13 @@ fn message(r: &mut Reader, is_whole: bool) {
 
 /// Even an empty one must go back: some servers refuse a call whose message lacks the key.
 #[inline]
-fn reasoning_text(r: &mut Reader, index: i32) -> Option<SlotId> {
+fn reasoning_text(r: &mut Reader, index: i32) -> Option<(i32, SlotId)> {
     let is_string = r.peek() == b'"';
     let text = r.text();
     if is_string && text.is_none() {
         r.push(Delta::Touch { lane: Lane::Reasoning, index: Index::Fixed(index) });
     }
-    text
+    text.map(|text| (index, text))
 }
 
 /// Whether there are any.
@@ -237,6 +239,10 @@ fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) {
         "refusal" => push(r, Lane::Refusal),
         "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning),
         "thinking" => r.each(|r, _| content_element(r, Lane::Reasoning, is_whole)),
+        "signature" if lane == Lane::Text => {
+            let member = r.member();
+            r.push_with(member, |json| Delta::Keep { lane: Lane::Reasoning, index: Index::Fixed(THINKING), json });
+        },
         "image_url" => r.extra(ExtraKind::Images),
     })
 }

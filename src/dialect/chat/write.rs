@@ -1,10 +1,10 @@
 //! Writes messages and tools.
 
-use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
-use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, THINKING};
+use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, THINKING, details::entries};
 use crate::{
-    dialect::write::{Call, Offer, Unsupported, declaration, each_answer, name, reasoning_at},
+    dialect::write::{Call, Offer, Unsupported, declaration, each_answer, name, reasoning_at, reasoning_part},
     json::node::{self, Node, Object, object},
     request::{Answer, Function},
     turn::{CallKind, Choice, ExtraKind, Part},
@@ -13,11 +13,12 @@ use crate::{
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let (legacy, calls): (Vec<_>, Vec<_>) = Call::all(choice).partition(|call| is_legacy(call.part));
     let (text, refusal) = (choice.text(), choice.refusal());
-    let content = match reasoning_at(choice, THINKING) {
+    let content = match reasoning_part(choice, THINKING) {
         Some(thought) => {
-            let thinking = Node::array([object! { "type": "text", "text": thought }]);
+            let thinking = Node::array([object! { "type": "text", "text": &*thought.text }]);
+            let thinking = object! { "type": "thinking", "thinking": thinking }.and(thought.kept.object());
             let text = (!text.is_empty()).then(|| object! { "type": "text", "text": text });
-            Node::array([object! { "type": "thinking", "thinking": thinking }].into_iter().chain(text))
+            Node::array([thinking].into_iter().chain(text))
         }
         None if text.is_empty() && choice.tool_calls().next().is_some() => Node::Raw("null"),
         None => text.into(),
@@ -32,7 +33,9 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .with_some("refusal", (!refusal.is_empty()).then_some(refusal))
         .with_some("reasoning_content", reasoning_at(choice, REASONING_CONTENT))
         .with_some("reasoning", reasoning_at(choice, REASONING))
-        .with_any("reasoning_details", reasoning_details(choice))
+        .with_some("reasoning_text", reasoning_at(choice, REASONING_TEXT))
+        .with_any("reasoning_details", entries(choice, ExtraKind::ReasoningDetails))
+        .with_any("thinking_blocks", entries(choice, ExtraKind::ThinkingBlocks))
         .with_some("audio", audio_id.map(|id| object! { "id": Node::Raw(id) }))
         .with_some("function_call", legacy.first().map(function))
         .with_any("tool_calls", calls.iter().map(tool_call));
@@ -54,58 +57,6 @@ pub(in crate::dialect) fn tool_call<'a>(call: &Call<'a>) -> Object<'a> {
         _ => ("function", function(call)),
     };
     object! { "id": call.id, "type": kind }.with(kind, body).and(call.part.kept.object().without("function"))
-}
-
-/// One entry of `reasoning_details`, from the pieces that it streamed in.
-#[derive(Default)]
-struct Detail<'a> {
-    members: Vec<(Cow<'a, str>, &'a str)>,
-    /// The key of its text, and the text.
-    text: Option<(&'static str, String)>,
-    id: Option<&'a str>,
-    is_signed: bool,
-}
-
-fn reasoning_details(choice: &Choice) -> impl Iterator<Item = Object<'_>> {
-    let (mut details, mut latest) = (Vec::<Detail>::new(), BTreeMap::new());
-    for list in choice.extras.of_kind(ExtraKind::ReasoningDetails) {
-        let earlier = details.len();
-        for piece in node::elements(list.json) {
-            let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
-            let (key, id) = ((filled("type"), filled("index")), filled("id"));
-            let has_text = filled("text").or(filled("summary")).is_some();
-            let continues = |&place: &usize| {
-                let detail = &details[place];
-                let is_another = id.zip(detail.id).is_some_and(|(a, b)| a != b) || (detail.is_signed && has_text);
-                place < earlier && !is_another && filled("data").is_none()
-            };
-            let place = latest.get(&key).copied().filter(continues).unwrap_or(details.len());
-            if place == details.len() {
-                details.push(Detail::default());
-                latest.insert(key, place);
-            }
-            details[place].id = details[place].id.or(id);
-            details[place].is_signed |= filled("signature").is_some();
-            details[place].add(piece);
-        }
-    }
-    details.into_iter().map(|detail| match detail.text {
-        Some((key, text)) => Object::merged(detail.members).with(key, text),
-        None => Object::merged(detail.members),
-    })
-}
-
-impl<'a> Detail<'a> {
-    fn add(&mut self, piece: &'a str) {
-        let is_first = self.members.is_empty();
-        for (key, value) in node::members(piece) {
-            match (["text", "summary"].into_iter().find(|text_key| *text_key == key), node::text(value)) {
-                (Some(key), Some(text)) => self.text.get_or_insert((key, String::new())).1 += &text,
-                _ if is_first || !matches!(value, "null" | "\"\"") => self.members.push((key, value)),
-                _ => {}
-            }
-        }
-    }
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {

@@ -10,6 +10,7 @@ use crate::{
 const WORDS: Words = &[
     ("STOP", Stop),
     ("MAX_TOKENS", TokenLimit),
+    ("CONTINUATION", TokenLimit),
     ("SAFETY", Filtered),
     ("RECITATION", Filtered),
     ("BLOCKLIST", Filtered),
@@ -63,6 +64,7 @@ fn candidate(r: &mut Reader, position: i32) {
             _ => {}
         },
         "groundingMetadata" | "citationMetadata" | "urlContextMetadata" => r.cumulative_extra(ExtraKind::Citations),
+        "continuationToken" => r.extra(ExtraKind::FinishDetails),
         "logprobsResult" => r.extra(ExtraKind::Logprobs),
     });
     r.set_choice(mark, index.unwrap_or(Index::Fixed(position)));

@@ -24,6 +24,8 @@ enum Event {
     TextDone,
     ArgumentsDone,
     Annotation,
+    /// Something failed that the response goes on without, such as steering input.
+    Setback,
     Other,
 }
 
@@ -43,7 +45,7 @@ pub(super) fn payload(r: &mut Reader) {
         "output_item.done" => Event::Item(Opening::Done),
         "created" => Event::Created,
         "completed" | "incomplete" | "failed" | "done" => Event::Ended,
-        _ => Event::Other,
+        _ => if name.ends_with(b".failed") { Event::Setback } else { Event::Other },
     });
     words!(name, {
         // In case the response itself has no status.
@@ -96,7 +98,7 @@ fn event(r: &mut Reader, kind: Event) {
             _ if r.pass_repeat(Repeat::Echo) => {}
             _ => r.ignore(),
         },
-        "error" => r.error(),
+        "error" if kind != Event::Setback => r.error(),
     });
     if output_index.is_some() {
         r.release(item_id);
@@ -170,19 +172,24 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
     if r.peek() != b'{' {
         return r.pass();
     }
-    let (mut lane, kind) = words!(r.tag(), {
+    let tag = r.tag();
+    let (mut lane, kind) = words!(tag, {
         "message" => (Lane::Text, CallKind::Function),
         "reasoning" => (Lane::Reasoning, CallKind::Function),
         "function_call" => (Lane::Call, CallKind::Function),
         "custom_tool_call" => (Lane::Call, CallKind::FreeText),
         "shell_call" | "local_shell_call" | "apply_patch_call" | "computer_call" | "tool_search_call" => (Lane::Call, CallKind::BuiltIn),
+        "video_read_call" | "video_metadata_call" => (Lane::Call, CallKind::BuiltIn),
         _ => (Lane::Other, CallKind::Function),
     });
     r.expect_no_repeat();
     let (is_done, is_built_in) = (opening != Opening::Added, kind == CallKind::BuiltIn);
     let (mark, start) = (r.mark(), r.value_start());
-    let (mut head, mut id, mut arguments, mut is_cut, mut is_hosted) =
-        (Head { kind, ..Head::default() }, None, None, false, false);
+    let is_video = is_built_in && tag.starts_with(b"video_");
+    let (mut head, mut id, mut arguments, mut is_hosted) = (Head { kind, ..Head::default() }, None, None, is_video);
+    // Free text does not show whether it is whole, so its status or its done event must.
+    let is_free_text = kind == CallKind::FreeText;
+    let mut closing = (!is_free_text || opening == Opening::Done).then_some(Closing::Stop);
     members!(r, {
         "type" if is_built_in => head.name = r.text(),
         "type" => r.pass_tag(),
@@ -190,10 +197,15 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
         "call_id" if lane == Lane::Call => head.id = r.text(),
         "name" if lane == Lane::Call && !is_built_in => head.name = r.text(),
         "namespace" => head.namespace = r.text(),
-        "status" => is_cut = *r.word() == *b"incomplete",
+        "status" => closing = words!(r.word(), {
+            "completed" => Some(Closing::Stop),
+            "incomplete" => Some(Closing::Cut),
+            "in_progress" => closing.filter(|_| !is_free_text),
+            _ => closing,
+        }),
         "arguments" | "input" | "action" | "operation" if lane == Lane::Call => arguments = r.arguments().or(arguments),
         "actions" if is_built_in => arguments = r.member().or(arguments),
-        "execution" => is_hosted |= *r.word() == *b"server",
+        "execution" => is_hosted = words!(r.word(), { "server" => true, "client" => false, _ => is_hosted, }),
         "environment" => {
             is_hosted |= !matches!(&*r.tag(), b"local" | b"");
             r.pass();
@@ -202,6 +214,9 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
     });
     if is_built_in && is_hosted {
         lane = Lane::Other;
+    } else if is_video {
+        // Its arguments are members of the item itself.
+        arguments = Some(r.value_since(start));
     }
     r.insert(mark, Delta::Open { lane, index, opening, head, item: id });
     // Until it is done, a built-in call holds placeholders.
@@ -210,8 +225,8 @@ fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: bool) {
     }
     r.push(Delta::Snapshot { lane, index: Index::Same });
     r.keep_since(start, lane);
-    if is_done {
-        r.push(Delta::Close { lane, index: Index::Same, closing: if is_cut { Closing::Cut } else { Closing::Stop } });
+    if is_done && let Some(closing) = closing {
+        r.push(Delta::Close { lane, index: Index::Same, closing });
     }
 }
 

@@ -73,6 +73,11 @@ fn output_item<'a>(answer: &Answer<'a>) -> (Object<'a>, bool) {
             let item = object! { "type": "tool_search_output", "execution": "client", "tools": Node::Raw("[]") };
             return (item.with_some("tools", list.clone()), list.is_some());
         }
+        (_, name @ ("video_read_call" | "video_metadata_call")) => {
+            let item = object! { "type": [name, "_output"].concat(), "execution": "client" };
+            item.with("output", fields.unwrap_or(text.into()))
+                .with_some("status", (name == "video_read_call").then_some("completed"))
+        }
         _ => {
             let screenshot =
                 object! { "type": "computer_screenshot" }.with_some("image_url", (!is_failure).then_some(text));

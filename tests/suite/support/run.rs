@@ -121,6 +121,9 @@ fn check_calls(run: &Run) {
             Event::ToolCallEnd { part, call, .. } => {
                 assert_eq!(ends.insert(part, Some(call.as_ref())), Some(None), "an end that follows no start");
             }
+            Event::ToolCallWithdrawn { part, .. } => {
+                assert!(ends.remove(part).flatten().is_some(), "no call to withdraw")
+            }
             _ => {}
         }
     }

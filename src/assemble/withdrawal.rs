@@ -1,0 +1,47 @@
+//! Calls that are not for the client to run after all. They leave the turn, and need no reply.
+
+use core::mem;
+
+use super::{Applied, Assembler, Record, verdict::Reading};
+use crate::{
+    delta::{Payload, SlotId},
+    turn::{BrokenReason, Kept, Lane},
+};
+
+impl Assembler {
+    /// Ends a call that has started and is still open. Returns whether `part` is one.
+    #[inline]
+    pub(super) fn withdraw(&mut self, part: u32) -> bool {
+        let is_started = self.draft(part).open_call().is_some_and(|call| call.is_started);
+        if is_started {
+            self.end_call(part, Reading::Broken(BrokenReason::Withdrawn));
+        }
+        is_started
+    }
+
+    /// As `withdraw`, and nothing of the part goes back to the server.
+    pub(super) fn discard(&mut self, part: u32) -> bool {
+        let is_withdrawn = self.withdraw(part);
+        let draft = self.draft_mut(part);
+        (draft.lane, draft.kept) = (Lane::Other, Kept::default());
+        is_withdrawn
+    }
+
+    /// Discards every call so far, whether or not it has ended.
+    #[cold]
+    pub(super) fn withdraw_calls(&mut self, next_model: Option<SlotId>, payload: &Payload<'_>) -> Applied {
+        let end = self.parts().end;
+        for part in mem::replace(&mut self.withdrawn_until, end)..end {
+            if self.draft(part).lane == Lane::Call {
+                if self.draft(part).has_verdict() {
+                    self.records.push(Record::CallWithdrawn { part });
+                }
+                self.discard(part);
+            }
+        }
+        let Some(model) = next_model.map(|model| payload.text(model)) else { return Ok(()) };
+        self.charge(model.len())?;
+        self.last_model = Some(model.into());
+        Ok(())
+    }
+}
