@@ -1,5 +1,6 @@
 //! OpenAI Responses.
 
+mod item;
 mod read;
 mod write;
 
