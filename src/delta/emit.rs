@@ -135,7 +135,7 @@ impl Reader<'_> {
     }
 
     /// Says that the last block since `mark` is cut off, if it is a call. A whole reply holds arguments as an object,
-    /// which the server closes wherever the token limit fell.
+    /// which the server closes wherever the model was interrupted.
     #[cold]
     pub(crate) fn cut_last_call(&mut self, mark: usize) {
         let Some(last) = self.since(mark).iter().rposition(|delta| matches!(delta, Delta::Open { .. })) else { return };

@@ -294,6 +294,12 @@ impl Word {
         self.means(FinishReason::Failed)
     }
 
+    /// Whether something stopped the model wherever it was.
+    pub(crate) fn interrupts(self) -> bool {
+        use FinishReason::*;
+        matches!(self, Self::Known((_, TokenLimit | Filtered | MalformedCall)))
+    }
+
     pub(crate) fn means(self, reason: FinishReason) -> bool {
         matches!(self, Self::Known((_, known)) if *known == reason)
     }

@@ -144,6 +144,7 @@ fn each_dialects_words_mean_the_same() {
             ("MAX_TOKENS", TokenLimit),
             ("CONTINUATION", TokenLimit),
             ("SAFETY", Filtered),
+            ("ESCALATION", Filtered),
         ],
     );
     check(
@@ -161,6 +162,14 @@ fn each_dialects_words_mean_the_same() {
         |word| json!({"messageStop": {"stopReason": word}}),
         &[("end_turn", Stop), ("guardrail_intervened", Filtered), ("malformed_tool_use", MalformedCall)],
     );
+}
+
+#[test]
+fn a_gemini_prompt_is_blocked_only_for_a_stated_reason() {
+    for (word, reason) in [("SAFETY", FinishReason::Filtered), ("BLOCKED_REASON_UNSPECIFIED", FinishReason::Stop)] {
+        let reply = json!({"candidates": [{"finishReason": "STOP"}], "promptFeedback": {"blockReason": word}});
+        assert_eq!(decode(Dialect::Gemini, reply.to_string()).turn().finish().unwrap().reason(), reason);
+    }
 }
 
 #[test]

@@ -306,6 +306,10 @@ fn chat_keeps_the_signed_reasoning_of_gateways() {
     let redacted = json!({"type": "redacted_thinking", "data": SIGNATURE});
     let pieces = [piece("a", ""), piece("b", ""), piece("", SIGNATURE), json!({"thinking_blocks": [redacted]})];
     assert_eq!(replayed(&pieces)["thinking_blocks"], json!([block("ab", SIGNATURE), redacted]));
+    let restated = [piece("a", ""), piece("b", ""), json!({"thinking_blocks": [block("ab", SIGNATURE)]})];
+    assert_eq!(replayed(&restated)["thinking_blocks"], json!([block("ab", SIGNATURE)]));
+    let items = json!([{"type": "reasoning", "encrypted_content": SIGNATURE}]);
+    assert_eq!(replayed(&[json!({"reasoning": "ab", "reasoning_items": items})])["reasoning_items"], items);
 
     let content = |text, signature: Option<&str>| json!({"content": [{"type": "thinking", "thinking": [{"type": "text", "text": text}], "signature": signature}]});
     let message = replayed(&[content("a", None), content("b", Some(SIGNATURE))]);
@@ -330,6 +334,49 @@ fn blank_text_that_a_server_would_refuse_does_not_go_back() {
     let messages = follow_up(&turn, [calls(&turn)[0].reply("")]);
     assert_eq!(messages[0]["content"], json!([call]));
     assert_eq!(messages[1]["content"][0]["toolResult"]["content"], json!([{"text": "(no output)"}]));
+}
+
+#[test]
+fn an_empty_choice_gives_no_message() {
+    let replies = [
+        (Dialect::Chat, r#"{"choices":[{"message":{"content":""},"finish_reason":"length"}]}"#),
+        (Dialect::Cohere, r#"{"message":{},"finish_reason":"MAX_TOKENS"}"#),
+        (Dialect::Ollama, r#"{"message":{"content":""},"done":true,"done_reason":"length"}"#),
+    ];
+    for (dialect, body) in replies {
+        assert_eq!(replay(decode(dialect, body).turn()), json!([]), "{dialect}");
+    }
+}
+
+#[test]
+fn bedrock_gets_back_only_names_that_it_allows() {
+    let call =
+        json!({"toolUse": {"toolUseId": "a", "name": format!("tabs.open-{}", "é".repeat(60)), "input": {"x": 1}}});
+    let run = decode(Dialect::Bedrock, json!({"output": {"message": {"content": [call]}}}).to_string());
+    assert_eq!(replay(run.turn())[0]["content"][0]["toolUse"]["name"], format!("tabs_open-{}", "_".repeat(54)));
+}
+
+#[test]
+fn gemini_gets_a_result_that_holds_a_reference_as_text() {
+    let turn = Case::tool_turn(Dialect::Gemini).whole().outcome.unwrap();
+    let schema = json!({"items": {"$ref": "#/a"}});
+    let messages = follow_up(&turn, calls(&turn).iter().map(|call| call.reply_json(&schema).unwrap()));
+    assert_eq!(messages[1]["parts"][0]["functionResponse"]["response"]["output"], schema.to_string());
+}
+
+#[test]
+fn responses_items_lose_their_creator_and_a_shell_gets_its_output_limit_back() {
+    let items = [
+        json!({"type": "compaction", "encrypted_content": SIGNATURE}),
+        json!({"type": "shell_call", "call_id": "a", "action": {"commands": [], "max_output_length": 80}}),
+    ];
+    let mut output = items.clone();
+    output.iter_mut().for_each(|item| item["created_by"] = "model".into());
+    let turn =
+        decode(Dialect::Responses, json!({"status": "completed", "output": output}).to_string()).outcome.unwrap();
+    let messages = follow_up(&turn, [calls(&turn)[0].reply("")]);
+    assert_eq!(messages.as_array().unwrap()[..2], items);
+    assert_eq!(messages[2]["max_output_length"], 80);
 }
 
 #[test]

@@ -103,6 +103,19 @@ fn a_ban_on_parallel_calls_is_written_or_refused() {
 }
 
 #[test]
+fn gemini_gets_a_calling_mode_only_beside_functions() {
+    let config = |raw| {
+        let tools = Tools::new([Tool::raw("f", raw)]).unwrap().with_choice(ToolChoice::None);
+        fields(&tools, Gemini).unwrap()["toolConfig"].take()
+    };
+    assert_eq!(config(json!({"googleSearch": {}})), Value::Null);
+    assert_eq!(
+        config(json!({"functionDeclarations": [{"name": "f"}]})),
+        json!({"functionCallingConfig": {"mode": "NONE"}})
+    );
+}
+
+#[test]
 fn strictness_is_written_or_refused() {
     let strict = Tools::new([tool().strict(true)]).unwrap();
     let places = [

@@ -156,6 +156,11 @@ fn totals_mean_the_same_in_every_dialect() {
             [Some(15), Some(30), Some(60), Some(25), None],
         ),
         (
+            Dialect::Ollama,
+            r#"{"done":true,"prompt_eval_count":100,"prompt_eval_cached_count":60,"eval_count":30}"#,
+            [Some(100), Some(30), Some(60), None, None],
+        ),
+        (
             Dialect::Bedrock,
             r#"{"output":{"message":{}},"usage":{"inputTokens":15,"outputTokens":30,
             "cacheReadInputTokens":60,"cacheWriteInputTokens":25}}"#,

@@ -103,13 +103,18 @@ fn an_incomplete_block_does_not_go_back() {
 }
 
 #[test]
-fn a_call_that_ends_a_whole_reply_at_the_token_limit_is_cut_off() {
-    assert_eq!(whole(&[call("a"), call("b")], "max_tokens").verdicts(), [Ok(X), Err(CutOff)]);
+fn a_call_that_ends_a_whole_reply_which_was_interrupted_is_cut_off() {
+    for word in ["max_tokens", "refusal"] {
+        assert_eq!(whole(&[call("a"), call("b")], word).verdicts(), [Ok(X), Err(CutOff)]);
+        let resumable =
+            json!({"type": "message", "content": [call("a")], "stop_reason": word, "incomplete_content": []});
+        assert_eq!(decode(Dialect::Anthropic, resumable.to_string()).verdicts(), [Ok(X)]);
+    }
     let run = whole(&[call("a"), text("And")], "max_tokens");
     assert_eq!((run.verdicts(), replayed(&run)), (vec![Ok(X)], json!([call("a"), text("And")])));
 
     let call = |id| json!({"toolUse": {"toolUseId": id, "name": "f", "input": {"x": 1}}});
-    for (word, last) in [("max_tokens", Err(CutOff)), ("tool_use", Ok(X))] {
+    for (word, last) in [("max_tokens", Err(CutOff)), ("content_filtered", Err(CutOff)), ("tool_use", Ok(X))] {
         let reply = json!({"output": {"message": {"content": [call("a"), call("b")]}}, "stopReason": word});
         assert_eq!(decode(Dialect::Bedrock, reply.to_string()).verdicts(), [Ok(X), last]);
     }

@@ -88,7 +88,7 @@ fn cut_block(r: &mut Reader, index: Index) {
 
 /// A message, or a change to it.
 fn message(r: &mut Reader) {
-    let (mark, mut id, mut model) = (r.mark(), None, None);
+    let (mark, mut id, mut model, mut omits_cut_block) = (r.mark(), None, None, false);
     members!(r, {
         "type" => r.pass_tag(),
         "id" => id = r.text(),
@@ -99,18 +99,22 @@ fn message(r: &mut Reader) {
         }),
         "stop_reason" => r.finish(WORDS),
         "stop_details" => r.extra(ExtraKind::FinishDetails),
+        "incomplete_content" => {
+            omits_cut_block = r.peek() == b'[';
+            r.pass();
+        },
         "container" => r.cumulative_extra(ExtraKind::Container),
         "usage" => usage(r),
         "error" => r.error(),
     });
     r.identity(id, model, None);
     match r.finish_since(mark) {
-        Some(word) if word.means(TokenLimit) => r.cut_last_call(mark),
         // No call of such a response may run.
         Some(word) if word.means(MalformedCall) => {
             r.retain(mark, |_, delta| !matches!(delta, Delta::Close { .. }));
             r.push(Delta::Withdraw { next_model: None });
         }
+        Some(word) if word.interrupts() && !omits_cut_block => r.cut_last_call(mark),
         _ => {}
     }
 }

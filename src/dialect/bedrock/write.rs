@@ -1,6 +1,6 @@
 //! Writes messages and tools.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use crate::{
     dialect::write::{Call, Offer, Unsupported, citations_by_part, each_answer, joined, message_of, whole_input},
@@ -26,7 +26,7 @@ fn is_blank(text: &str) -> bool {
 
 fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
     if let Some(call) = Call::of(part) {
-        return object! { "toolUse": object! { "toolUseId": call.id, "name": call.name, "input": Node::Raw(call.arguments) } };
+        return object! { "toolUse": object! { "toolUseId": call.id, "name": allowed_name(call.name), "input": Node::Raw(call.arguments) } };
     }
     let text = object! { "text": &*part.text };
     match (part.lane, citations, joined(part, "redactedContent")) {
@@ -40,6 +40,11 @@ fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
         }
         _ => text,
     }
+}
+
+/// A model can make up a name that no tool may have, and the API then refuses it in the history too.
+fn allowed_name(name: &str) -> String {
+    name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 /// A block that the provider made. It has one key; its start and its deltas each kept a value of that key.

@@ -50,9 +50,12 @@ pub(super) fn entries(choice: &Choice, kind: ExtraKind) -> impl Iterator<Item = 
 
 impl<'a> Detail<'a> {
     fn add(&mut self, piece: &'a str) {
-        let is_first = self.members.is_empty();
+        let (is_first, is_signed) = (self.members.is_empty(), self.is_signed);
         for (key, value) in node::members(piece) {
             match (TEXT_KEYS.into_iter().find(|text_key| *text_key == key), node::text(value)) {
+                // Some versions of LiteLLM send the whole thought again with its signature.
+                (Some("thinking"), Some(text))
+                    if is_signed && self.text.as_ref().is_some_and(|(_, all)| *all == text) => {}
                 (Some(key), Some(text)) => self.text.get_or_insert((key, String::new())).1 += &text,
                 _ if is_first || !matches!(value, "null" | "\"\"") => self.members.push((key, value)),
                 _ => {}

@@ -161,7 +161,7 @@ fn message(r: &mut Reader, is_whole: bool) {
         "audio" => r.extra(ExtraKind::Audio),
         "images" => r.extra(ExtraKind::Images),
         "executed_tools" => r.extra(ExtraKind::ServerTools),
-        "extra_content" | "thought_signature" | "reasoning_opaque" => {
+        "extra_content" | "thought_signature" | "reasoning_opaque" | "reasoning_items" => {
             let member = r.member();
             r.push_with(member, Delta::KeepOnMessage);
         },

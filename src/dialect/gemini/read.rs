@@ -20,6 +20,9 @@ const WORDS: Words = &[
     ("IMAGE_PROHIBITED_CONTENT", Filtered),
     ("IMAGE_RECITATION", Filtered),
     ("MODEL_ARMOR", Filtered),
+    ("LANGUAGE", Filtered),
+    ("ESCALATION", Filtered),
+    ("PUP_LIMITED_DISABLED", Filtered),
     ("MALFORMED_FUNCTION_CALL", MalformedCall),
     ("UNEXPECTED_TOOL_CALL", MalformedCall),
     ("FINISH_REASON_UNSPECIFIED", Other),
@@ -30,6 +33,8 @@ const WORDS: Words = &[
     ("4", Filtered),
 ];
 
+const NO_BLOCK: Words = &[("BLOCKED_REASON_UNSPECIFIED", Other), ("BLOCK_REASON_UNSPECIFIED", Other)];
+
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
@@ -39,7 +44,7 @@ pub(super) fn payload(r: &mut Reader) {
         "modelVersion" => model = r.text(),
         "createTime" => created = r.raw(),
         "promptFeedback" => members!(r, {
-            "blockReason" => if let Some(Word::Unknown(word, _)) = r.finish_word(&[]) {
+            "blockReason" => if let Some(Word::Unknown(word, _)) = r.finish_word(NO_BLOCK) {
                 r.recognise();
                 r.push(Delta::Finish(Word::Unknown(word, Filtered)));
             },

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer, id_if_sent, message_of, name},
-    json::node::{Node, Object, object},
-    request::{Answer, Definition, Output, ToolChoice},
+    json::node::{self, Node, Object, object},
+    request::{Answer, Definition, Output, Tool, ToolChoice},
     turn::{Choice, Lane, Part},
 };
 
@@ -28,8 +28,9 @@ fn part(part: &Part) -> Node<'_> {
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
     let parts = each_answer(answers, |Answer { call, is_failure, output, .. }| {
         let value = match output {
-            Output::Text(text) => Node::from(&**text),
-            Output::Json(json) => Node::Raw(json.get()),
+            // The API takes a `$ref` for the name of an attached file.
+            Output::Json(json) if !json.get().contains(r#""$ref""#) => Node::Raw(json.get()),
+            _ => Node::from(output.as_str()),
         };
         let response = Object::default().with(if is_failure { "error" } else { "output" }, value);
         let body = object! { "name": name(call), "response": response };
@@ -48,7 +49,13 @@ pub(super) fn tools<'a>(offer: &Offer<'a>) -> Result<Object<'a>, Unsupported> {
         Definition::Raw { json, .. } => Some(Node::Raw(json)),
         Definition::Function(_) => None,
     });
+    let declares_functions = |tool: &Tool| match &tool.0 {
+        Definition::Raw { json, .. } => node::members(json).any(|(key, _)| key.starts_with("function")),
+        Definition::Function(_) => true,
+    };
     let config = match offer.choice {
+        // The API refuses a mode beside built-in tools alone, and it would not govern them.
+        Some(ToolChoice::Auto | ToolChoice::None) if !offer.tools.iter().any(declares_functions) => None,
         // `ANY` holds the model to the schemas too.
         None | Some(ToolChoice::Auto) if offer.functions().any(|f| f.is_strict) => {
             Some(object! { "mode": "VALIDATED" })

@@ -21,6 +21,7 @@ pub(super) fn payload(r: &mut Reader) {
         },
         "done_reason" => r.finish(WORDS),
         "prompt_eval_count" => metric(r, |r| r.count(Count::Input)),
+        "prompt_eval_cached_count" => metric(r, |r| r.count(Count::CacheRead)),
         "eval_count" => metric(r, |r| r.count(Count::Output)),
         "total_duration" | "load_duration" | "prompt_eval_duration" | "eval_duration" => metric(r, Reader::pass),
         "logprobs" => r.extra(ExtraKind::Logprobs),

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer},
-    json::node::{Node, Object, object},
+    json::node::{self, Node, Object, object},
     request::{Answer, Function},
     turn::{CallKind, Choice, Lane, Part},
 };
@@ -13,9 +13,12 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     choice.parts.iter().filter_map(item).collect()
 }
 
+/// Only an output item may have it.
+const CREATOR: &str = "created_by";
+
 fn item(part: &Part) -> Option<Node<'_>> {
     if let Some(call) = Call::of(part) {
-        let item = part.kept.object().with("call_id", call.id);
+        let item = part.kept.object().without(CREATOR).with("call_id", call.id);
         return Some(Node::from(match call.data.head.kind {
             CallKind::Function => {
                 item.with("type", "function_call").with("name", call.name).with("arguments", call.arguments)
@@ -31,6 +34,7 @@ fn item(part: &Part) -> Option<Node<'_>> {
         Lane::Text if !part.is_closed => {
             (!part.text.is_empty()).then(|| object! { "role": "assistant", "content": &*part.text }.into())
         }
+        _ if part.kept.member(CREATOR).is_some() => Some(part.kept.object().without(CREATOR).into()),
         _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
     }
 }
@@ -68,6 +72,7 @@ fn output_item<'a>(answer: &Answer<'a>) -> (Object<'a>, bool) {
             let outcome = object! { "type": "exit", "exit_code": Node::Raw(code) };
             let run = object! { "stdout": stdout, "stderr": stderr, "outcome": outcome };
             object! { "type": "shell_call_output", "output": list.unwrap_or_else(|| Node::array([run])) }
+                .with_some("max_output_length", node::member(call.arguments(), "max_output_length").map(Node::Raw))
         }
         (_, "tool_search_call") => {
             let item = object! { "type": "tool_search_output", "execution": "client", "tools": Node::Raw("[]") };
