@@ -109,7 +109,7 @@ impl Reader<'_> {
         Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
     }
 
-    /// Reads a finish reason. One that means failure fails the stream too.
+    /// Reads a finish reason. The word for an error fails the stream too.
     #[inline(always)]
     pub(crate) fn finish(&mut self, words: Words) {
         if !self.skip_null() {

@@ -290,8 +290,9 @@ pub(crate) enum Word {
 }
 
 impl Word {
+    /// Whether it is a format's own word for an error. Other words that mean failure still complete the stream.
     pub(crate) fn is_failure(self) -> bool {
-        self.means(FinishReason::Failed)
+        matches!(self, Self::Known(("error" | "ERROR" | "failed", _)))
     }
 
     /// Whether something stopped the model wherever it was.

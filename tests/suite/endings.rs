@@ -173,6 +173,52 @@ fn a_gemini_prompt_is_blocked_only_for_a_stated_reason() {
 }
 
 #[test]
+fn a_word_for_a_servers_own_failure_completes_the_stream_but_not_cleanly() {
+    for word in ["abort", "network_error", "insufficient_system_resource"] {
+        let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish(word)]) + DONE);
+        assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Err(CutOff)]));
+        assert_eq!(run.turn().finish().unwrap().reason(), FinishReason::Failed);
+    }
+}
+
+#[test]
+fn a_native_token_limit_outranks_a_gateways_normal_word() {
+    let cases = [
+        ("max_output_tokens", FinishReason::TokenLimit, Err(CutOff)),
+        ("completed", FinishReason::ToolCalls, Ok("{}")),
+    ];
+    for (native, reason, verdict) in cases {
+        for word in ["tool_calls", "stop"] {
+            let last = json!({"choices": [{"delta": {}, "finish_reason": word, "native_finish_reason": native}]});
+            let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), last]) + DONE);
+            assert_eq!(run.turn().finish().map(|finish| (finish.word(), finish.reason())), Some((word, reason)));
+            assert_eq!(run.verdicts(), [verdict]);
+        }
+    }
+}
+
+#[test]
+fn an_error_counts_under_the_other_names_that_servers_give_it() {
+    let body = |last: Value| {
+        let mut sound = entry(0, "a", "f", "");
+        (sound["error_code"], sound["error_message"]) = (0.into(), Value::Null);
+        sound["base_resp"] = json!({"status_code": 0, "status_msg": ""});
+        sse([&sound, &sound, &sound, &last]) + DONE
+    };
+    let cases = [
+        (json!({"message": "No.", "error_code": 7}), Some("7")),
+        (json!({"choices": null, "error_message": "No."}), None),
+        (json!({"base_resp": {"status_code": 7, "status_msg": "No."}}), Some("7")),
+    ];
+    for (last, code) in cases {
+        let run = decode(Dialect::Chat, body(last));
+        assert_eq!(run.error().provider().map(|error| (error.message(), error.code())), Some(("No.", code)));
+        assert_eq!(run.verdicts(), [Err(CutOff)]);
+    }
+    assert_eq!(decode(Dialect::Chat, body(finish("stop"))).verdicts(), [Ok("{}")]);
+}
+
+#[test]
 fn a_reason_may_be_spelled_with_escapes() {
     let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish("stop")]).replace("stop", r"st\u006fp") + DONE);
     assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Ok("{}")]));

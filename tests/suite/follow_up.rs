@@ -315,8 +315,22 @@ fn chat_keeps_the_signed_reasoning_of_gateways() {
     let message = replayed(&[content("a", None), content("b", Some(SIGNATURE))]);
     assert_eq!(message["content"], content("ab", Some(SIGNATURE))["content"]);
 
+    let summary = |text, signature| json!({"content": [{"type": "reasoning", "summary": [{"type": "summary_text", "text": text, "signature": signature}]}]});
+    let message = replayed(&[summary("a", ""), summary("b", ""), summary("", SIGNATURE)]);
+    assert_eq!(message["content"], summary("ab", SIGNATURE)["content"]);
+
     let message = replayed(&[json!({"reasoning_text": "a"}), json!({"reasoning_text": "b", "reasoning_opaque": "c"})]);
     assert_eq!(message, json!({"role": "assistant", "content": "", "reasoning_text": "ab", "reasoning_opaque": "c"}));
+}
+
+#[test]
+fn reasoning_details_at_one_index_end_at_another_type_or_signature() {
+    let summary = |text| json!({"type": "reasoning.summary", "index": 0, "summary": text});
+    let encrypted = |data| json!({"type": "reasoning.encrypted", "index": 0, "data": data});
+    let signed = |signature| json!({"type": "reasoning.text", "index": 0, "text": "", "signature": signature});
+    let entries = [summary("a"), encrypted("1"), summary("b"), encrypted("2"), signed("3"), signed("4")];
+    let chunks = entries.iter().map(|entry| chat::delta(json!({"reasoning_details": [entry]})));
+    assert_eq!(replay(decode(Dialect::Chat, chat::stream(chunks)).turn())[0]["reasoning_details"], json!(entries));
 }
 
 #[test]

@@ -156,6 +156,12 @@ fn totals_mean_the_same_in_every_dialect() {
             [Some(15), Some(30), Some(60), Some(25), None],
         ),
         (
+            Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":100,"completion_tokens":30,
+            "cache_read_input_tokens":60,"cache_creation_input_tokens":25}}"#,
+            [Some(100), Some(30), Some(60), Some(25), None],
+        ),
+        (
             Dialect::Ollama,
             r#"{"done":true,"prompt_eval_count":100,"prompt_eval_cached_count":60,"eval_count":30}"#,
             [Some(100), Some(30), Some(60), None, None],

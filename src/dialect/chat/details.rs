@@ -16,7 +16,8 @@ struct Detail<'a> {
     /// The key of its text, and the text.
     text: Option<(&'static str, String)>,
     id: Option<&'a str>,
-    is_signed: bool,
+    kind: Option<&'a str>,
+    signature: Option<&'a str>,
 }
 
 pub(super) fn entries(choice: &Choice, kind: ExtraKind) -> impl Iterator<Item = Object<'_>> {
@@ -25,20 +26,25 @@ pub(super) fn entries(choice: &Choice, kind: ExtraKind) -> impl Iterator<Item = 
         let earlier = details.len();
         for piece in node::elements(list.json) {
             let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
-            let (key, id) = ((filled("type"), filled("index")), filled("id"));
+            let (key, kind, id, signature) = (filled("index"), filled("type"), filled("id"), filled("signature"));
             let has_text = TEXT_KEYS.into_iter().any(|key| filled(key).is_some());
             let continues = |&place: &usize| {
                 let detail = &details[place];
-                let is_another = id.zip(detail.id).is_some_and(|(a, b)| a != b) || (detail.is_signed && has_text);
+                let differs = |new: Option<&str>, old| new.zip(old).is_some_and(|(new, old)| new != old);
+                // A server may give every entry one index.
+                let is_another = kind != detail.kind
+                    || differs(id, detail.id)
+                    || differs(signature, detail.signature)
+                    || (detail.signature.is_some() && has_text);
                 place < earlier && !is_another && filled("data").is_none()
             };
             let place = latest.get(&key).copied().filter(continues).unwrap_or(details.len());
             if place == details.len() {
-                details.push(Detail::default());
+                details.push(Detail { kind, ..Detail::default() });
                 latest.insert(key, place);
             }
             details[place].id = details[place].id.or(id);
-            details[place].is_signed |= filled("signature").is_some();
+            details[place].signature = details[place].signature.or(signature);
             details[place].add(piece);
         }
     }
@@ -50,7 +56,7 @@ pub(super) fn entries(choice: &Choice, kind: ExtraKind) -> impl Iterator<Item = 
 
 impl<'a> Detail<'a> {
     fn add(&mut self, piece: &'a str) {
-        let (is_first, is_signed) = (self.members.is_empty(), self.is_signed);
+        let (is_first, is_signed) = (self.members.is_empty(), self.signature.is_some());
         for (key, value) in node::members(piece) {
             match (TEXT_KEYS.into_iter().find(|text_key| *text_key == key), node::text(value)) {
                 // Some versions of LiteLLM send the whole thought again with its signature.

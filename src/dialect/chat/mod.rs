@@ -1,6 +1,7 @@
 //! OpenAI Chat Completions.
 
 mod details;
+mod ending;
 mod read;
 mod write;
 
@@ -24,6 +25,8 @@ const REASONING_DETAILS: i32 = 2;
 const THINKING: i32 = 3;
 /// GitHub Copilot's.
 const REASONING_TEXT: i32 = 4;
+/// Databricks' `reasoning` elements in `content`.
+const SUMMARY: i32 = 5;
 
 /// The index of the legacy `function_call`, which has none.
 const LEGACY_CALL: i32 = i32::MIN;

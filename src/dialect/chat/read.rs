@@ -1,35 +1,14 @@
 //! Reads a chunk, a whole completion or an error body.
 
-use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, THINKING};
-use crate::{
-    delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, Words, members, words},
-    frame::Carrier,
-    turn::{CallKind, Count, ExtraKind, FinishReason::*, Lane, Quirk},
+use super::{
+    LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, SUMMARY, THINKING,
+    ending::{WORDS, error_code, is_token_limit, reveal_token_limit, status},
 };
-
-const WORDS: Words = &[
-    ("stop", Stop),
-    ("tool_calls", ToolCalls),
-    ("length", TokenLimit),
-    ("function_call", ToolCalls),
-    ("content_filter", Filtered),
-    ("error", Failed),
-    // What other servers call the same things.
-    ("eos", Stop),
-    ("eos_token", Stop),
-    ("end_turn", Stop),
-    ("stop_sequence", Stop),
-    ("STOP", Stop),
-    ("tool_call", ToolCalls),
-    ("tool_use", ToolCalls),
-    ("max_tokens", TokenLimit),
-    ("MAX_TOKENS", TokenLimit),
-    ("model_length", TokenLimit),
-    ("sensitive", Filtered),
-    ("SAFETY", Filtered),
-    ("malformed_function_call", MalformedCall),
-    ("MALFORMED_FUNCTION_CALL", MalformedCall),
-];
+use crate::{
+    delta::{Delta, Ending, Head, Index, Reader, SlotId, Word, members, words},
+    frame::Carrier,
+    turn::{CallKind, Count, ExtraKind, FinishReason::Failed, Lane, Quirk},
+};
 
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
@@ -59,7 +38,9 @@ pub(super) fn payload(r: &mut Reader) {
             r.ignore();
             has_filter_results = true;
         },
-        "error" => r.error(),
+        "error" | "error_message" => r.error(),
+        "error_code" => error_code(r),
+        "base_resp" => status(r),
     });
     r.identity(id, model, created);
     // Azure's first chunk has an empty `object`, and no choice yet.
@@ -71,7 +52,7 @@ pub(super) fn payload(r: &mut Reader) {
 fn choice(r: &mut Reader, position: i32) {
     r.recognise();
     let (mark, mut index, mut text, mut error) = (r.mark(), None, None, None);
-    let (mut has_delta, mut delta_is_empty, mut message_marks) = (false, true, None);
+    let (mut has_delta, mut delta_is_empty, mut message_marks, mut is_cut) = (false, true, None, false);
     members!(r, {
         "index" => index = r.choice_index(),
         "delta" => {
@@ -86,11 +67,15 @@ fn choice(r: &mut Reader, position: i32) {
             message_marks = Some(start..r.mark());
         },
         "finish_reason" => r.finish(WORDS),
+        "native_finish_reason" => is_cut = is_token_limit(r),
         "logprobs" => r.extra(ExtraKind::Logprobs),
         "text" => text = r.text(),
         "usage" => usage(r),
         "error" => error = r.error_value(),
     });
+    if is_cut {
+        reveal_token_limit(r, mark);
+    }
     // Some servers put an empty delta in a whole reply. From a host's own framing, that could be a chunk.
     let is_reply = message_marks.is_some()
         && match r.carrier {
@@ -137,7 +122,7 @@ fn message(r: &mut Reader, is_whole: bool) {
     let (mut content, mut refusal, mut reasoning_content, mut reasoning) = (None, None, None, None);
     let (mut has_details, mut has_entries, mut legacy_marks) = (false, false, 0..0);
     members!(r, {
-        "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, Lane::Text, is_whole)),
+        "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, None, is_whole)),
         "content" => content = r.text(),
         "role" => r.ignore(),
         "refusal" => refusal = r.text(),
@@ -224,24 +209,26 @@ fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
     has_any
 }
 
-/// One element of a `content` array. Thinking holds such an array in turn.
+/// One element of a `content` array. Reasoning holds such an array in turn, and `thought` is then its index.
 #[inline(never)]
-fn content_element(r: &mut Reader, lane: Lane, is_whole: bool) {
-    let push = |r: &mut Reader, lane| {
-        let (slot, index) = (r.text(), if lane == Lane::Reasoning { THINKING } else { 0 });
+fn content_element(r: &mut Reader, thought: Option<i32>, is_whole: bool) {
+    let push = |r: &mut Reader, lane, index| {
+        let slot = r.text();
         r.push_with(slot, |slot| text(lane, index, slot, is_whole));
     };
+    let (lane, index) = thought.map_or((Lane::Text, 0), |index| (Lane::Reasoning, index));
     if r.peek() == b'"' {
-        return push(r, lane);
+        return push(r, lane, index);
     }
     members!(r, {
-        "text" => push(r, lane),
-        "refusal" => push(r, Lane::Refusal),
-        "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning),
-        "thinking" => r.each(|r, _| content_element(r, Lane::Reasoning, is_whole)),
-        "signature" if lane == Lane::Text => {
-            let member = r.member();
-            r.push_with(member, |json| Delta::Keep { lane: Lane::Reasoning, index: Index::Fixed(THINKING), json });
+        "text" => push(r, lane, index),
+        "refusal" => push(r, Lane::Refusal, 0),
+        "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning, THINKING),
+        "thinking" => r.each(|r, _| content_element(r, Some(THINKING), is_whole)),
+        "summary" => r.each(|r, _| content_element(r, Some(SUMMARY), is_whole)),
+        "signature" => {
+            let (member, index) = (r.member(), Index::Fixed(thought.unwrap_or(THINKING)));
+            r.push_with(member, |json| Delta::Keep { lane: Lane::Reasoning, index, json });
         },
         "image_url" => r.extra(ExtraKind::Images),
     })
@@ -316,11 +303,12 @@ fn usage(r: &mut Reader) {
             "prompt_tokens" => r.count(Count::Input),
             "completion_tokens" => r.count(Count::Output),
             "total_tokens" => r.count(Count::Total),
-            "prompt_cache_hit_tokens" | "cached_tokens" => r.count(Count::CacheRead),
+            "prompt_cache_hit_tokens" | "cached_tokens" | "cache_read_input_tokens" => r.count(Count::CacheRead),
+            "cache_creation_input_tokens" => r.count(Count::CacheWrite),
             "reasoning_tokens" => r.count(Count::Reasoning),
             "prompt_tokens_details" => members!(r, {
                 "cached_tokens" => r.count(Count::CacheRead),
-                "cache_write_tokens" => r.count(Count::CacheWrite),
+                "cache_write_tokens" | "cache_creation_input_tokens" => r.count(Count::CacheWrite),
             }),
             "completion_tokens_details" => members!(r, { "reasoning_tokens" => r.count(Count::Reasoning), }),
         })

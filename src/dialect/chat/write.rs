@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, THINKING, details::entries};
+use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, SUMMARY, THINKING, details::entries};
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer, name, reasoning_at, reasoning_part},
     json::node::{self, Node, Object, object},
@@ -13,12 +13,10 @@ use crate::{
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let (legacy, calls): (Vec<_>, Vec<_>) = Call::all(choice).partition(|call| is_legacy(call.part));
     let (text, refusal) = (choice.text(), choice.refusal());
-    let content = match reasoning_part(choice, THINKING) {
+    let content = match thought_element(choice) {
         Some(thought) => {
-            let thinking = Node::array([object! { "type": "text", "text": &*thought.text }]);
-            let thinking = object! { "type": "thinking", "thinking": thinking }.and(thought.kept.object());
             let text = (!text.is_empty()).then(|| object! { "type": "text", "text": text });
-            Node::array([thinking].into_iter().chain(text))
+            Node::array([thought].into_iter().chain(text))
         }
         None if text.is_empty() && choice.tool_calls().next().is_some() => Node::Raw("null"),
         None => text.into(),
@@ -40,6 +38,17 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .with_some("function_call", legacy.first().map(function))
         .with_any("tool_calls", calls.iter().map(tool_call));
     vec![message.into()]
+}
+
+/// The reasoning that came as elements of `content`, in that form.
+fn thought_element(choice: &Choice) -> Option<Object<'_>> {
+    if let Some(part) = reasoning_part(choice, THINKING) {
+        let thinking = Node::array([object! { "type": "text", "text": &*part.text }]);
+        return Some(object! { "type": "thinking", "thinking": thinking }.and(part.kept.object()));
+    }
+    let part = reasoning_part(choice, SUMMARY)?;
+    let summary = object! { "type": "summary_text", "text": &*part.text }.and(part.kept.object());
+    Some(object! { "type": "reasoning", "summary": Node::array([summary]) })
 }
 
 fn is_legacy(part: &Part) -> bool {

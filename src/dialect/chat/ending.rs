@@ -1,0 +1,77 @@
+//! The ways in which servers say that they have stopped, or failed.
+
+use crate::{
+    delta::{Delta, Ending, Reader, Word, Words, members},
+    turn::FinishReason::*,
+};
+
+pub(super) const WORDS: Words = &[
+    ("stop", Stop),
+    ("tool_calls", ToolCalls),
+    ("length", TokenLimit),
+    ("function_call", ToolCalls),
+    ("content_filter", Filtered),
+    ("error", Failed),
+    // What other servers call the same things.
+    ("eos", Stop),
+    ("eos_token", Stop),
+    ("end_turn", Stop),
+    ("stop_sequence", Stop),
+    ("STOP", Stop),
+    ("tool_call", ToolCalls),
+    ("tool_use", ToolCalls),
+    ("max_tokens", TokenLimit),
+    ("MAX_TOKENS", TokenLimit),
+    ("max_output_tokens", TokenLimit),
+    ("model_length", TokenLimit),
+    ("model_context_window_exceeded", TokenLimit),
+    ("sensitive", Filtered),
+    ("refusal", Filtered),
+    ("content_filtered", Filtered),
+    ("guardrail_intervened", Filtered),
+    ("SAFETY", Filtered),
+    ("malformed_function_call", MalformedCall),
+    ("MALFORMED_FUNCTION_CALL", MalformedCall),
+    ("abort", Failed),
+    ("network_error", Failed),
+    ("insufficient_system_resource", Failed),
+];
+
+/// Reads OpenRouter's `native_finish_reason`.
+#[inline(always)]
+pub(super) fn is_token_limit(r: &mut Reader) -> bool {
+    !r.skip_null() && r.finish_word(WORDS).is_some_and(|word| word.means(TokenLimit))
+}
+
+/// Gives the meaning of a token limit to a normal word since `mark`. OpenRouter says `tool_calls` after any call.
+#[cold]
+pub(super) fn reveal_token_limit(r: &mut Reader, mark: usize) {
+    const HIDING: Words = &[("tool_calls", TokenLimit), ("stop", TokenLimit)];
+    for delta in r.since(mark) {
+        if let Delta::Finish(word) = delta
+            && let Some(revealed) = HIDING.iter().find(|(known, _)| word.is(known))
+        {
+            *word = Word::Known(revealed);
+        }
+    }
+}
+
+/// Reads a code that is zero unless the stream has failed.
+#[inline(never)]
+pub(super) fn error_code(r: &mut Reader) {
+    if matches!(r.peek(), b'1'..=b'9') {
+        r.end(Ending::Error(None));
+    }
+    r.pass();
+}
+
+/// Reads MiniMax's `base_resp`, which comes with every chunk.
+#[inline(never)]
+pub(super) fn status(r: &mut Reader) {
+    let start = r.value_start();
+    members!(r, { "status_code" => error_code(r), });
+    if r.script.ending == Ending::Error(None) {
+        let description = r.value_since(start);
+        r.end(Ending::Error(Some(description)));
+    }
+}
