@@ -6,7 +6,7 @@ use crate::{message::Message, workload::Body};
 
 /// A floor for any decoder built on jiter. Returns how many payloads it stepped over.
 pub fn skip(body: &Body) -> usize {
-    body.objects().filter(|payload| Jiter::new(payload).next_skip().is_ok()).count()
+    body.objects().filter(|payload| Jiter::new(*payload).next_skip().is_ok()).count()
 }
 
 pub fn assemble_chat(body: &Body) -> Message {
