@@ -129,10 +129,15 @@ impl Assembler {
             return Ok(());
         };
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
-        let Some(draft) = Some(self.draft_mut(part)).filter(|draft| !draft.is_closed) else { return Ok(()) };
-        let function = draft.call.as_mut().filter(|call| call.head.kind != CallKind::FreeText);
-        let (is_json, is_empty) = (function.is_some(), function.is_some() && is_empty_object(&snapshot));
-        function.into_iter().for_each(|call| call.is_stated_empty = is_empty);
+        let draft = self.draft_mut(part);
+        if draft.is_closed {
+            return Ok(());
+        }
+        let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);
+        let is_empty = is_json && is_empty_object(&snapshot);
+        if is_json && let Some(call) = &mut draft.call {
+            call.is_stated_empty = is_empty;
+        }
         if is_empty || draft.current() == snapshot {
             return Ok(());
         }

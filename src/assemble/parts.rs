@@ -156,7 +156,9 @@ impl Assembler {
         let part = self.split_off_successor(part, text, payload)?;
         self.write_with_care(part, |draft| draft.push(text, payload))?;
         let draft = self.draft_mut(part);
-        draft.call.iter_mut().for_each(|call| call.has_unindexed_fragments |= !matches!(index, Index::Wire(_)));
+        if let Some(call) = &mut draft.call {
+            call.has_unindexed_fragments |= !matches!(index, Index::Wire(_));
+        }
         draft.is_direct = draft.corrected.is_none()
             && match draft.lane {
                 Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),

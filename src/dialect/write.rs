@@ -103,6 +103,11 @@ pub(super) fn whole_input(part: &Part) -> Option<Node<'_>> {
     part.streamed_input().filter(|input| json::validate(input).is_ok()).map(Node::Raw)
 }
 
+/// Anthropic and Bedrock refuse such text.
+pub(super) fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
+}
+
 /// The reasoning at one of a reader's fixed indexes.
 pub(super) fn reasoning_part(choice: &Choice, index: i32) -> Option<&Part> {
     choice.parts.iter().find(|part| part.lane == Lane::Reasoning && part.wire_index == i64::from(index))

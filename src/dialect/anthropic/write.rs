@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use super::fallback::standing_parts;
 use crate::{
     dialect::write::{
-        Call, Offer, Unsupported, citations_by_part, declaration, each_answer, joined, message_of, whole_input,
+        Call, Offer, Unsupported, citations_by_part, declaration, each_answer, is_blank, joined, message_of,
+        whole_input,
     },
     json::node::{Node, Object, object},
     request::{Answer, Function, ToolChoice},
@@ -15,7 +16,7 @@ use crate::{
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
     // The API refuses a message whose text is all whitespace.
-    let has_words = !choice.text().trim().is_empty();
+    let has_words = !is_blank(&choice.text());
     let blocks = standing_parts(choice)
         .filter(|part| has_words || part.lane != Lane::Text)
         .filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));

@@ -3,7 +3,9 @@
 use alloc::{string::String, vec::Vec};
 
 use crate::{
-    dialect::write::{Call, Offer, Unsupported, citations_by_part, each_answer, joined, message_of, whole_input},
+    dialect::write::{
+        Call, Offer, Unsupported, citations_by_part, each_answer, is_blank, joined, message_of, whole_input,
+    },
     json::node::{self, Node, Object, object},
     request::{Answer, Function, ToolChoice},
     turn::{Choice, Lane, Part},
@@ -17,11 +19,6 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .filter(|part| !is_refused(part))
         .map(|part| block(part, citations.remove(&Some(part.number))).into());
     message_of("assistant", "content", blocks.collect())
-}
-
-/// The API refuses a text block of only whitespace.
-fn is_blank(text: &str) -> bool {
-    text.trim().is_empty()
 }
 
 fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {

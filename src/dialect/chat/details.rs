@@ -20,9 +20,9 @@ struct Detail<'a> {
     signature: Option<&'a str>,
 }
 
-pub(super) fn entries(choice: &Choice, kind: ExtraKind) -> impl Iterator<Item = Object<'_>> {
+pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item = Object<'_>> {
     let (mut details, mut latest) = (Vec::<Detail>::new(), BTreeMap::new());
-    for list in choice.extras.of_kind(kind) {
+    for list in choice.extras.of_kind(lists) {
         let earlier = details.len();
         for piece in node::elements(list.json) {
             let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
