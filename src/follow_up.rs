@@ -15,7 +15,7 @@ impl Choice {
     ///
     /// That is one message, or in Responses one item for each part. It is raw JSON, so that key order and big
     /// numbers survive. A broken call has `{}` for arguments, since several servers refuse text that is not JSON.
-    /// A choice that holds nothing gives no message, which servers would refuse too.
+    /// A choice that holds nothing gives no message, since they refuse an empty one too.
     pub fn replay(&self) -> Vec<Box<RawValue>> {
         if self.parts().next().is_none() && self.extras().next().is_none() && self.kept.is_empty() {
             return Vec::new();
