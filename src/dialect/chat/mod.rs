@@ -2,6 +2,8 @@
 
 mod details;
 mod ending;
+mod entry;
+mod message;
 mod read;
 mod write;
 
