@@ -219,6 +219,8 @@ pub(super) struct ChoiceDraft {
     /// The number of the last payload that held a finish reason.
     pub(super) finished_in: u64,
     pub(super) extras: Extras,
+    /// One bit for each kind of which a new extra has come.
+    pub(super) streamed_extras: u16,
     /// The places of the last few cumulative extras.
     pub(super) cumulative: Vec<usize>,
     pub(super) kept: Kept,

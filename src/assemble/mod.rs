@@ -10,6 +10,7 @@ mod draft;
 mod ending;
 mod entries;
 mod events;
+mod extras;
 mod keys;
 mod parts;
 mod paths;
@@ -33,7 +34,7 @@ use crate::{
     hint::{mostly, rarely},
     limits::{Limit, Limits},
     list::List,
-    turn::{Dialect, Extra, ExtraKind, Extras, Finish, FinishReason, Kept, Lane, Quirks, Usage},
+    turn::{Dialect, Finish, FinishReason, Kept, Quirks, Usage},
 };
 
 /// Why a delta cannot be applied.
@@ -163,9 +164,7 @@ impl Assembler {
                 self.charge(member.len())?;
                 self.choice_mut()?.kept.add(&member);
             }
-            Delta::Extra { kind, about, json, is_cumulative } => {
-                self.extra(kind, about, json, is_cumulative, payload)?
-            }
+            Delta::Extra { kind, about, json, novelty } => self.extra(kind, about, json, novelty, payload)?,
             Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
             Delta::Finish(word) => self.finish(word, payload)?,
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
@@ -300,39 +299,6 @@ impl Assembler {
         } else {
             kept.add_all(&raw)
         }
-        Ok(())
-    }
-
-    /// The last few extras of the first choice that a server may repeat.
-    pub(crate) fn cumulative_extras(&self) -> impl Iterator<Item = &[u8]> {
-        self.choices.iter().take(1).flat_map(ChoiceDraft::cumulative_extras)
-    }
-
-    #[inline(never)]
-    fn extra(
-        &mut self,
-        kind: ExtraKind,
-        about: Option<Index>,
-        json: SlotId,
-        is_cumulative: bool,
-        payload: &Payload<'_>,
-    ) -> Applied {
-        /// A payload repeats at most this many cumulative extras.
-        const REMEMBERED: usize = 3;
-        let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
-        let is_known = |choice: &ChoiceDraft| choice.cumulative_extras().any(|known| known == payload.bytes(json));
-        if is_cumulative && self.choice_at(self.choice).is_some_and(is_known) {
-            return Ok(());
-        }
-        let json = payload.raw(json);
-        self.charge(json.len() + Extras::BYTES_EACH)?;
-        let choice = self.choice_mut()?;
-        let place = choice.extras.push(Extra { kind, part, json: &json });
-        if is_cumulative {
-            choice.cumulative.truncate(REMEMBERED - 1);
-            choice.cumulative.insert(0, place);
-        }
-        self.records.push(Record::Extra { choice: self.choice, place: place as u32 });
         Ok(())
     }
 }

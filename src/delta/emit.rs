@@ -1,6 +1,8 @@
 //! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
 
-use super::{Closing, Delta, Ending, Head, Identity, Index, Reader, Shape, SlotId, Word, Words, is_filled, members};
+use super::{
+    Closing, Delta, Ending, Head, Identity, Index, Novelty, Reader, Shape, SlotId, Word, Words, is_filled, members,
+};
 use crate::{
     json::{scan::chunk_at, text::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
@@ -109,22 +111,25 @@ impl Reader<'_> {
         Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
     }
 
-    /// Reads a finish reason. The word for an error fails the stream too.
+    /// Reads a finish reason.
     #[inline(always)]
-    pub(crate) fn finish(&mut self, words: Words) {
-        if !self.skip_null() {
-            self.any_finish(words);
-        }
+    pub(crate) fn finish(&mut self, words: Words) -> Option<Word> {
+        if self.skip_null() { None } else { self.any_finish(words) }
     }
 
     #[inline(never)]
-    fn any_finish(&mut self, words: Words) {
-        if let Some(word) = self.finish_word(words) {
-            self.push(Delta::Finish(word));
-            self.expect_no_repeat();
-            if word.is_failure() {
-                self.end(Ending::Error(None));
-            }
+    fn any_finish(&mut self, words: Words) -> Option<Word> {
+        let word = self.finish_word(words)?;
+        self.push(Delta::Finish(word));
+        self.expect_no_repeat();
+        Some(word)
+    }
+
+    /// As `finish`, for a dialect in which the word `error` fails the stream.
+    #[inline(always)]
+    pub(crate) fn finish_or_fail(&mut self, words: Words, error: &str) {
+        if self.finish(words).is_some_and(|word| word.is(error)) {
+            self.end(Ending::Error(None));
         }
     }
 
@@ -226,7 +231,7 @@ impl Reader<'_> {
         let kind = ExtraKind::Citations;
         self.each(|r, _| {
             let json = r.raw();
-            r.push_with(json, |json| Delta::Extra { kind, about, json, is_cumulative: false });
+            r.push_with(json, |json| Delta::Extra { kind, about, json, novelty: Novelty::New });
         })
     }
 
@@ -256,13 +261,22 @@ impl Reader<'_> {
     #[inline(never)]
     pub(crate) fn extra(&mut self, kind: ExtraKind) {
         let json = self.raw();
-        self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: false });
+        self.push_with(json, |json| Delta::extra(kind, json));
     }
 
     /// An extra that servers repeat in every payload.
     #[inline(never)]
     pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
         let json = self.repeated_list().or_else(|| self.raw());
-        self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true });
+        self.push_with(json, |json| Delta::Extra { kind, about: None, json, novelty: Novelty::Cumulative });
+    }
+
+    /// Says that the extras since `mark` are those of a whole message.
+    pub(crate) fn restate_extras(&mut self, mark: usize) {
+        for delta in self.since(mark) {
+            if let Delta::Extra { novelty, .. } = delta {
+                *novelty = Novelty::Restated;
+            }
+        }
     }
 }

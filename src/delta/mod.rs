@@ -163,6 +163,16 @@ pub(crate) enum Closing {
     Cut,
 }
 
+/// Whether an extra may say what earlier ones did. It is then left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Novelty {
+    New,
+    /// It may be one of the last few again, byte for byte.
+    Cumulative,
+    /// It is from a whole message, which repeats any new ones of its kind.
+    Restated,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Delta {
     /// Adds to a part's text or arguments, and opens the part if need be.
@@ -233,12 +243,12 @@ pub(crate) enum Delta {
     },
     /// Keeps a member of the message itself.
     KeepOnMessage(SlotId),
-    /// `about` is the index of a text part. A `cumulative` extra is left out when it says nothing new.
+    /// `about` is the index of a text part.
     Extra {
         kind: ExtraKind,
         about: Option<Index>,
         json: SlotId,
-        is_cumulative: bool,
+        novelty: Novelty,
     },
     /// The provider takes back every call so far. Another model may go on from here.
     Withdraw {
@@ -275,6 +285,10 @@ impl Delta {
         matches!(self, Self::Open { .. } | Self::Address { .. })
     }
 
+    pub(crate) fn extra(kind: ExtraKind, json: SlotId) -> Self {
+        Self::Extra { kind, about: None, json, novelty: Novelty::New }
+    }
+
     pub(crate) fn start(lane: Lane, index: Index, head: Head) -> Self {
         Self::Open { lane, index, opening: Opening::Start, head, item: None }
     }
@@ -290,11 +304,6 @@ pub(crate) enum Word {
 }
 
 impl Word {
-    /// Whether it is a format's own word for an error. Other words that mean failure still complete the stream.
-    pub(crate) fn is_failure(self) -> bool {
-        matches!(self, Self::Known(("error" | "ERROR" | "failed", _)))
-    }
-
     /// Whether something stopped the model wherever it was.
     pub(crate) fn interrupts(self) -> bool {
         use FinishReason::*;

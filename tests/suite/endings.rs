@@ -207,6 +207,7 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
     };
     let cases = [
         (json!({"message": "No.", "error_code": 7}), Some("7")),
+        (json!({"type": "error", "message": "No."}), None),
         (json!({"choices": null, "error_message": "No."}), None),
         (json!({"base_resp": {"status_code": 7, "status_msg": "No."}}), Some("7")),
     ];

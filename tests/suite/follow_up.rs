@@ -341,6 +341,10 @@ fn blank_text_that_a_server_would_refuse_does_not_go_back() {
         replay(run.turn())[0]["content"].as_array().map_or(0, Vec::len)
     };
     assert_eq!((anthropic(&["\n", " "]), anthropic(&["a", " ", "b"])), (0, 3));
+    let text = |index, text| json!({"type": "content_block_start", "index": index, "content_block": {"type": "text", "text": text}});
+    let cut = json!({"type": "content_block_stop", "index": 1, "incomplete": true});
+    let events = [text(0, " "), text(1, "a"), cut, json!({"type": "message_stop"})];
+    assert_eq!(replay(decode(Dialect::Anthropic, sse(events)).turn()), json!([]));
 
     let call = json!({"toolUse": {"toolUseId": "a", "name": NAME, "input": {"x": 1}}});
     let reply = json!({"output": {"message": {"content": [{"text": "\n\n"}, call]}}, "stopReason": "tool_use"});

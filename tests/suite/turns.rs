@@ -66,6 +66,35 @@ fn a_messages_text_counts_only_if_none_was_streamed() {
 }
 
 #[test]
+fn a_messages_extras_count_only_if_none_of_their_kind_was_streamed() {
+    let details = json!([{"type": "reasoning.text", "text": "a"}]);
+    let message = json!({"choices": [{"message": {"reasoning_details": details, "annotations": [1]}}]});
+    let turn = chat_turn([chat::delta(json!({"reasoning_details": details})), message]);
+    let kinds: Vec<_> = turn.choices()[0].extras().map(|extra| extra.kind).collect();
+    assert_eq!(kinds, [ExtraKind::ReasoningDetails, ExtraKind::Annotations]);
+}
+
+#[test]
+fn a_token_that_came_without_its_quotes_is_text() {
+    let tokens = json!(["a", "b", true, true, false, 6, " ", 0.5, null, "c"]);
+    let deltas = tokens.as_array().unwrap().iter().map(|token| chat::delta(json!({"content": token})));
+    assert_eq!(chat_turn(deltas).text(), "abtruetruefalse6 0.5c");
+}
+
+#[test]
+fn reasoning_may_come_in_an_object() {
+    let delta = |reasoning| chat::delta(json!({"reasoning_content": reasoning}));
+    let pieces = ["a", "b", "c", "d"].map(|text| delta(json!({"text": text})));
+    let streamed = chat_turn(pieces.into_iter().chain([delta(json!({"signature": "s"}))]));
+    let wrapped = json!({"reasoningContent": {"reasoningText": {"text": "abcd", "signature": "s"}}});
+    let reply = json!({"choices": [{"message": {"reasoning_content": wrapped}}]});
+    for turn in [&streamed, decode(Dialect::Chat, reply.to_string()).turn()] {
+        assert_eq!(turn.reasoning(), "abcd");
+        assert_eq!(turn.choices()[0].part(0).unwrap().raw().unwrap(), r#"{"signature":"s"}"#);
+    }
+}
+
+#[test]
 fn invalid_utf8_and_lone_surrogates_become_replacement_characters() {
     let cases: [(&[&[u8]], &str); 6] = [
         (&[b"a\xffb\xe2\x82"], "a\u{fffd}b\u{fffd}"),

@@ -97,7 +97,7 @@ fn message(r: &mut Reader) {
             block(r, Index::Fixed(position));
             r.push(Delta::Close { lane: Lane::Call, index: Index::Same, closing: Closing::Stop });
         }),
-        "stop_reason" => r.finish(WORDS),
+        "stop_reason" => _ = r.finish(WORDS),
         "stop_details" => r.extra(ExtraKind::FinishDetails),
         "incomplete_content" => {
             omits_cut_block = r.peek() == b'[';

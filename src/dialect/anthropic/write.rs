@@ -16,7 +16,7 @@ use crate::{
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
     // The API refuses a message whose text is all whitespace.
-    let has_words = !is_blank(&choice.text());
+    let has_words = choice.parts().any(|part| part.lane == Lane::Text && !part.is_cut && !is_blank(&part.text));
     let blocks = standing_parts(choice)
         .filter(|part| has_words || part.lane != Lane::Text)
         .filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));

@@ -53,7 +53,7 @@ pub(super) fn payload(r: &mut Reader) {
                 members!(r, { "content" => r.each(|r, position| block(r, Index::Fixed(position))), });
             },
         }),
-        "stopReason" => r.finish(WORDS),
+        "stopReason" => _ = r.finish(WORDS),
         "usage" => usage(r),
         "error" => r.error(),
         _ => {
@@ -77,7 +77,7 @@ fn event(r: &mut Reader, kind: Event) {
         "delta" if kind == Event::BlockDelta => block_delta(r),
         "start" if kind == Event::BlockStart => block(r, Index::Same),
         "p" => r.ignore_varying(),
-        "stopReason" => r.finish(WORDS),
+        "stopReason" => _ = r.finish(WORDS),
         "usage" => usage(r),
     });
     let index = Index::wire_or_latest(index);

@@ -23,6 +23,8 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
     let (mut has_details, mut has_entries, mut legacy_marks) = (false, false, 0..0);
     members!(r, {
         "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, None, is_whole)),
+        // Workers AI writes a token that reads as JSON without its quotes.
+        "content" if !is_whole && matches!(r.peek(), b't' | b'f') => content = r.raw(),
         "content" => content = r.text(),
         "role" => r.ignore(),
         "refusal" => refusal = r.text(),
@@ -77,12 +79,29 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
 /// Even an empty one must go back: some servers refuse a call whose message lacks the key.
 #[inline]
 fn reasoning_text(r: &mut Reader, index: i32) -> Option<(i32, SlotId)> {
-    let is_string = r.peek() == b'"';
-    let text = r.text();
-    if is_string && text.is_none() {
+    let first = r.peek();
+    let text = if first == b'{' { wrapped_reasoning(r, index) } else { r.text() };
+    if first == b'"' && text.is_none() {
         r.push(Delta::Touch { lane: Lane::Reasoning, index: Index::Fixed(index) });
     }
     text.map(|text| (index, text))
+}
+
+/// Reasoning in Bedrock's form, which Envoy's gateway passes on.
+#[cold]
+fn wrapped_reasoning(r: &mut Reader, index: i32) -> Option<SlotId> {
+    let mut text = None;
+    members!(r, {
+        "text" => text = r.text(),
+        "reasoningContent" | "reasoningText" => text = wrapped_reasoning(r, index).or(text),
+        "signature" | "redactedContent" => keep_on_reasoning(r, index),
+    });
+    text
+}
+
+fn keep_on_reasoning(r: &mut Reader, index: i32) {
+    let member = r.member();
+    r.push_with(member, |json| Delta::Keep { lane: Lane::Reasoning, index: Index::Fixed(index), json });
 }
 
 /// Whether there are any.
@@ -104,7 +123,7 @@ fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
     });
     if has_any {
         let json = r.value_since(start);
-        r.push(Delta::Extra { kind: ExtraKind::ReasoningDetails, about: None, json, is_cumulative: false });
+        r.push(Delta::extra(ExtraKind::ReasoningDetails, json));
     }
     has_any
 }
@@ -126,10 +145,7 @@ fn content_element(r: &mut Reader, thought: Option<i32>, is_whole: bool) {
         "thinking" if r.peek() == b'"' => push(r, Lane::Reasoning, THINKING),
         "thinking" => r.each(|r, _| content_element(r, Some(THINKING), is_whole)),
         "summary" => r.each(|r, _| content_element(r, Some(SUMMARY), is_whole)),
-        "signature" => {
-            let (member, index) = (r.member(), Index::Fixed(thought.unwrap_or(THINKING)));
-            r.push_with(member, |json| Delta::Keep { lane: Lane::Reasoning, index, json });
-        },
+        "signature" => keep_on_reasoning(r, thought.unwrap_or(THINKING)),
         "image_url" => r.extra(ExtraKind::Images),
     })
 }

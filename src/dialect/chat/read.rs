@@ -39,6 +39,7 @@ pub(super) fn payload(r: &mut Reader) {
             has_filter_results = true;
         },
         "error" | "error_message" => r.error(),
+        "type" => words!(r.word(), { "error" => r.end(Ending::Error(None)), _ => {}, }),
         "error_code" => error_code(r),
         "base_resp" => status(r),
     });
@@ -64,9 +65,10 @@ fn choice(r: &mut Reader, position: i32) {
         "message" => {
             let start = r.mark();
             message(r, true);
+            r.restate_extras(start);
             message_marks = Some(start..r.mark());
         },
-        "finish_reason" => r.finish(WORDS),
+        "finish_reason" => r.finish_or_fail(WORDS, "error"),
         "native_finish_reason" => is_cut = is_token_limit(r),
         "logprobs" => r.extra(ExtraKind::Logprobs),
         "text" => text = r.text(),
@@ -86,7 +88,7 @@ fn choice(r: &mut Reader, position: i32) {
     match error {
         // The reply is whole, and its other choices stand. This one stopped short, as at a token limit.
         Some(json) if is_reply => {
-            r.push(Delta::Extra { kind: ExtraKind::Error, about: None, json, is_cumulative: false });
+            r.push(Delta::extra(ExtraKind::Error, json));
             r.insert(mark, Delta::Finish(Word::Known(&("", Failed))));
         }
         Some(json) => r.end(Ending::Error(Some(json))),

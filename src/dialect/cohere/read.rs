@@ -29,7 +29,7 @@ pub(super) fn payload(r: &mut Reader) {
         "id" => id = r.text(),
         "delta" => members!(r, {
             "message" => message(r, false),
-            "finish_reason" => r.finish(WORDS),
+            "finish_reason" => r.finish_or_fail(WORDS, "ERROR"),
             "usage" => usage(r),
             "error" => r.error(),
         }),
@@ -56,7 +56,7 @@ fn reply(r: &mut Reader) {
             message(r, true);
         },
         "finish_reason" => {
-            r.finish(WORDS);
+            r.finish_or_fail(WORDS, "ERROR");
             has_reason = true;
         },
         "usage" => usage(r),

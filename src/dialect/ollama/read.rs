@@ -19,7 +19,7 @@ pub(super) fn payload(r: &mut Reader) {
                 r.end(Ending::Last);
             }
         },
-        "done_reason" => r.finish(WORDS),
+        "done_reason" => _ = r.finish(WORDS),
         "prompt_eval_count" => metric(r, |r| r.count(Count::Input)),
         "prompt_eval_cached_count" => metric(r, |r| r.count(Count::CacheRead)),
         "eval_count" => metric(r, |r| r.count(Count::Output)),

@@ -152,7 +152,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
         "usage" if is_final => usage(r),
     });
     r.identity(id, model, created);
-    if status.is_some_and(Word::is_failure) {
+    if status.is_some_and(|word| word.means(Failed)) {
         r.end(Ending::Error(None));
     }
     if let Some(word) = reason.or(status) {
