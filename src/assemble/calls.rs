@@ -66,7 +66,9 @@ impl Assembler {
         const ALPHABET: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
         let draft = self.draft(part);
         let numbers = [self.timestamp.unwrap_or(0), part.into()];
-        let texts = [self.id.as_deref(), draft.name(), Some(&draft.text)];
+        // Every call would go over the response's id again, so only its start counts.
+        let response_id = self.id.as_deref().map(|id| &id[..id.floor_char_boundary(256)]);
+        let texts = [response_id, draft.name(), Some(&draft.text)];
         let state = numbers.iter().fold(self.seed, |state, number| hash(state, &number.to_le_bytes()));
         let mut state = texts.iter().flatten().fold(state, |state, text| hash(state, text.as_bytes()));
         loop {

@@ -154,17 +154,16 @@ impl<'a> Pairing<'a> {
         if !self.unpaired.iter().any(|item| item.lane == lane) || !parts().all(|draft| draft.is_closed) {
             return;
         }
-        let mut listed = String::new();
-        for (open, delta) in self.deltas.iter().enumerate() {
-            match *delta {
-                Delta::Listed(part) if self.assembler.draft(part).lane == lane => {
-                    listed += self.assembler.draft(part).current()
-                }
-                Delta::Open { lane: its_lane, .. } if its_lane == lane => listed += &self.text_of(open),
-                _ => {}
+        let streamed: String = parts().map(|draft| draft.current()).collect();
+        // One part may be listed any number of times, so the listed text is never put together.
+        let unlisted = self.deltas.iter().enumerate().try_fold(&*streamed, |rest, (open, delta)| match *delta {
+            Delta::Listed(part) if self.assembler.draft(part).lane == lane => {
+                rest.strip_prefix(self.assembler.draft(part).current())
             }
-        }
-        if !listed.is_empty() && listed == parts().map(|draft| draft.current()).collect::<String>() {
+            Delta::Open { lane: its_lane, .. } if its_lane == lane => rest.strip_prefix(&self.text_of(open)),
+            _ => Some(rest),
+        });
+        if !streamed.is_empty() && unlisted == Some("") {
             self.pair(|pairing, item| pairing.assembler.latest(lane).filter(|_| item.lane == lane));
         }
     }
