@@ -177,7 +177,7 @@ impl Parser {
         if let Some(error) = self.error {
             return Err(error);
         }
-        let result = self.read(fragment, on_event).map_err(|fault| fault.kind.at(self.offset + fault.offset));
+        let result = self.read(fragment, on_event);
         self.offset += fragment.len();
         result.inspect_err(|error| self.error = Some(*error))
     }
@@ -188,9 +188,11 @@ impl Parser {
         fragment: &str,
         mut on_event: impl FnMut(&Path, Event<'_>) -> Result<(), ErrorKind>,
     ) -> Result<(), Error> {
-        let mut at = 0;
-        while let Some(token) = self.tokenizer.next(fragment.as_bytes(), &mut at)? {
-            self.on_token(token, fragment, &mut on_event).map_err(|kind| kind.at(at.saturating_sub(1)))?;
+        let (start, mut at) = (self.offset, 0);
+        let in_text = |fault: Error| fault.kind.at(start + fault.offset);
+        while let Some(token) = self.tokenizer.next(fragment.as_bytes(), &mut at).map_err(in_text)? {
+            // A number's last byte may be in the fragment before.
+            self.on_token(token, fragment, &mut on_event).map_err(|kind| kind.at((start + at).saturating_sub(1)))?;
         }
         Ok(())
     }
