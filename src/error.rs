@@ -217,7 +217,10 @@ pub(crate) struct Inert<'a>(pub(crate) &'a str);
 
 impl fmt::Display for Inert<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_active = |c: char| {
+            c.is_control()
+                || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
         self.0
             .chars()
             .try_for_each(|c| if is_active(c) { c.escape_default().fmt(f) } else { fmt::Write::write_char(f, c) })

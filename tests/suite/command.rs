@@ -14,6 +14,7 @@ use crate::support::{
 };
 
 const EXAMPLE: &str = "examples/parallel-calls.sse";
+const X: &str = r#"{"x":1}"#;
 
 struct Output {
     status: i32,
@@ -21,10 +22,14 @@ struct Output {
     stderr: String,
 }
 
-fn spawn(arguments: &[&str]) -> Child {
+fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_toolstream"));
     command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+}
+
+fn spawn(arguments: &[&str]) -> Child {
+    command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 fn toolstream(arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
@@ -119,7 +124,7 @@ fn bad_usage_exits_with_2() {
 
 #[test]
 fn nothing_from_the_stream_can_drive_the_terminal() {
-    const ACTIVE: &str = "\u{1b}[2J\r\u{7}\u{7f}\u{9b}\u{202e}";
+    const ACTIVE: &str = "\u{1b}[2J\r\u{7}\u{7f}\u{9b}\u{202e}\u{2028}\u{200f}";
     let chunks = [
         chat::delta(json!({"content": ACTIVE, "reasoning": ACTIVE, "refusal": ACTIVE})),
         chat::entry(0, ACTIVE, ACTIVE, ACTIVE),
@@ -131,11 +136,34 @@ fn nothing_from_the_stream_can_drive_the_terminal() {
     for format in [&[][..], &["--events"], &["--json"]] {
         let Output { stdout, stderr, .. } = toolstream(format, sse(&chunks));
         for shown in [stdout, stderr] {
-            let is_active = |c: char| c == '\u{202e}' || (c.is_control() && c != '\n');
+            let is_active = |c: char| c != '\n' && (c.is_control() || !c.is_ascii());
             assert!(shown.contains("[2J") && !shown.contains(is_active), "{format:?}: {shown:?}");
         }
     }
     assert_eq!(json_lines(&toolstream(&["--json"], sse(&chunks)))[0]["choices"][0]["text"], ACTIVE);
+}
+
+#[test]
+fn a_name_an_id_or_a_reason_stays_on_its_line() {
+    let output = toolstream(&[], sse([chat::entry(0, "a\nb", "f\ng", X), chat::finish("x\ny")]) + chat::DONE);
+    assert_eq!(output.stdout, format!("[call f\\ng a\\nb] {X}\n[finish] x\\ny\n"));
+}
+
+#[test]
+fn the_dialect_is_null_unless_it_is_given_or_shown() {
+    let dialect = |arguments, body| json_lines(&toolstream(arguments, body))[0]["dialect"].take();
+    assert_eq!(dialect(&["--json"], r#"{"error":"no"}"#), Value::Null);
+    assert_eq!(dialect(&["--json", "--dialect", "gemini"], r#"{"error":"no"}"#), "gemini");
+    assert_eq!(dialect(&["--json"], r#"{"type":"message"}"#), "anthropic");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failed_write_is_blamed_on_the_output() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let output = command(&[EXAMPLE]).stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(output.stderr.starts_with(b"toolstream: standard output: "));
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::{
     io::{self, Write},
 };
 
-use toolstream::{Error, Event, Turn};
+use toolstream::Event;
 
-use crate::Report;
+use crate::{Ending, Report};
 
 #[derive(Default)]
 pub struct Transcript {
@@ -52,8 +52,13 @@ impl Report for Transcript {
                 (choice, part, "", text)
             }
             Event::ToolCallStart { choice, part, id, name, .. } => {
-                self.call_names.insert(*part, format!("{:.64}", Visible(name).to_string()));
-                return self.switch_to(*choice, *part, format_args!("[call {} {}] ", Visible(name), Visible(id)), out);
+                self.call_names.insert(*part, format!("{:.64}", Visible::word(name).to_string()));
+                return self.switch_to(
+                    *choice,
+                    *part,
+                    format_args!("[call {} {}] ", Visible::word(name), Visible::word(id)),
+                    out,
+                );
             }
             Event::ToolCallEnd { choice, call: Err(broken), .. } => {
                 return self.line(*choice, format_args!("[broken] {broken}\n"), out);
@@ -62,15 +67,15 @@ impl Report for Transcript {
                 return self.line(*choice, format_args!("[withdrawn] the provider took back an earlier call\n"), out);
             }
             Event::Finish { choice, finish, .. } => {
-                return self.line(*choice, format_args!("[finish] {}\n", Visible(finish.word())), out);
+                return self.line(*choice, format_args!("[finish] {}\n", Visible::word(finish.word())), out);
             }
             _ => return Ok(()),
         };
         self.switch_to(*choice, *part, format_args!("{label}"), out)?;
-        write!(out, "{}", Visible(text))
+        write!(out, "{}", Visible { text, allowed: &['\n', '\t'] })
     }
 
-    fn end(&mut self, turn: &Turn, _: Option<&Error>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, .. }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
         self.line(0, format_args!(""), out)?;
         if let Some(usage) = turn.usage() {
             writeln!(out, "[usage] {} in, {} out", usage.total_input_tokens(), usage.total_output_tokens())?;
@@ -80,12 +85,22 @@ impl Report for Transcript {
 }
 
 /// Text from the stream, with what could drive the terminal or reorder the line spelled out.
-struct Visible<'a>(&'a str);
+struct Visible<'a> {
+    text: &'a str,
+    allowed: &'a [char],
+}
+
+impl<'a> Visible<'a> {
+    /// A name or an id, which must stay on the line of its label.
+    fn word(text: &'a str) -> Self {
+        Self { text, allowed: &[] }
+    }
+}
 
 impl fmt::Display for Visible<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rest = self.0;
-        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c) && c != '\n' && c != '\t') {
+        let mut rest = self.text;
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c) && !self.allowed.contains(&c)) {
             write!(f, "{}{}", &rest[..at], c.escape_default())?;
             rest = &rest[at + c.len_utf8()..];
         }
@@ -93,7 +108,8 @@ impl fmt::Display for Visible<'_> {
     }
 }
 
-/// Control characters, and those that change the direction of the text around them.
+/// Control characters, and those that end a line or change the direction of the text around them.
 pub fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

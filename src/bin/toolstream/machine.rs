@@ -7,9 +7,9 @@ use std::{
 
 use serde::Serialize;
 use serde_json::{ser::Formatter, value::RawValue};
-use toolstream::{BrokenCall, CallKind, Choice, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
+use toolstream::{BrokenCall, CallKind, Choice, Dialect, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
 
-use crate::{Report, human::is_active};
+use crate::{Ending, Report, human::is_active};
 
 pub struct Summary;
 
@@ -18,13 +18,13 @@ impl Report for Summary {
         Ok(())
     }
 
-    fn end(&mut self, turn: &Turn, error: Option<&Error>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, error, dialect }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
         // A turn that passed a limit is too large to copy once more.
         let has_replay = outcome(error) != "limit";
         let summary = TurnJson {
             outcome: outcome(error),
             error: error.map(ErrorJson::from),
-            dialect: turn.dialect().name(),
+            dialect: dialect.map(Dialect::name),
             id: turn.id(),
             model: turn.model(),
             quirks: quirks(turn),
@@ -65,7 +65,7 @@ impl Report for EventLines {
         write_line(&line, out)
     }
 
-    fn end(&mut self, turn: &Turn, error: Option<&Error>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, error, .. }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
         write_line(&Line::End { outcome: outcome(error), error: error.map(ErrorJson::from), quirks: quirks(turn) }, out)
     }
 }
@@ -92,7 +92,7 @@ enum Line<'a> {
 struct TurnJson<'a> {
     outcome: &'a str,
     error: Option<ErrorJson<'a>>,
-    dialect: &'a str,
+    dialect: Option<&'a str>,
     id: Option<&'a str>,
     model: Option<&'a str>,
     quirks: Vec<&'a str>,

@@ -39,7 +39,20 @@ struct Arguments {
 /// One of the command's three formats.
 trait Report {
     fn event(&mut self, event: &Event<'_>, out: &mut dyn Write) -> io::Result<()>;
-    fn end(&mut self, turn: &Turn, error: Option<&Error>, out: &mut dyn Write) -> io::Result<()>;
+    fn end(&mut self, ending: Ending<'_>, out: &mut dyn Write) -> io::Result<()>;
+}
+
+struct Ending<'a> {
+    turn: &'a Turn,
+    error: Option<&'a Error>,
+    /// `None` if it was not given, and the input did not show it.
+    dialect: Option<Dialect>,
+}
+
+enum Failure {
+    Response(Error),
+    Input(io::Error),
+    Output(io::Error),
 }
 
 fn main() -> ExitCode {
@@ -47,35 +60,38 @@ fn main() -> ExitCode {
     let path = arguments.file.as_ref().filter(|path| path.as_os_str() != "-");
     let outcome = match path {
         None => decode(&arguments, &mut io::stdin().lock()),
-        Some(path) => File::open(path).and_then(|mut file| decode(&arguments, &mut file)),
+        Some(path) => File::open(path).map_err(Failure::Input).and_then(|mut file| decode(&arguments, &mut file)),
     };
     let (status, message) = match outcome {
-        Ok(None) => return ExitCode::SUCCESS,
-        Ok(Some(error)) => (1, error.to_string()),
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Response(error)) => (1, error.to_string()),
+        Err(Failure::Input(error)) => {
+            (2, format!("{}: {error}", path.map_or("standard input".into(), |path| path.to_string_lossy())))
+        }
         // Whoever reads our output has had enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::FAILURE,
-        Err(error) => (2, path.map_or_else(|| error.to_string(), |path| format!("{}: {error}", path.display()))),
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::FAILURE,
+        Err(Failure::Output(error)) => (2, format!("standard output: {error}")),
     };
     _ = writeln!(io::stderr(), "toolstream: {message}");
     ExitCode::from(status)
 }
 
-/// Returns the response's error, if it failed.
-fn decode(arguments: &Arguments, input: &mut dyn Read) -> io::Result<Option<Error>> {
+fn decode(arguments: &Arguments, input: &mut dyn Read) -> Result<(), Failure> {
     let report: &mut dyn Report = match (arguments.json, arguments.events) {
         (true, _) => &mut machine::Summary,
         (_, true) => &mut machine::EventLines,
         _ => &mut human::Transcript::default(),
     };
     let out = &mut BufWriter::with_capacity(READ_BYTES, io::stdout().lock());
-    let mut show =
-        |events: Events<'_>, out: &mut dyn Write| events.flatten().try_for_each(|event| report.event(&event, out));
+    let mut show = |events: Events<'_>, out: &mut dyn Write| {
+        events.flatten().try_for_each(|event| report.event(&event, out)).map_err(Failure::Output)
+    };
     let mut decoder = arguments.dialect.map_or_else(Decoder::detecting, Decoder::new);
     let mut buffer = vec![0; READ_BYTES];
     while !decoder.is_done() {
         let len = match input.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            len => len?,
+            len => len.map_err(Failure::Input)?,
         };
         if len == 0 {
             show(decoder.feed_eof(), out)?;
@@ -83,12 +99,13 @@ fn decode(arguments: &Arguments, input: &mut dyn Read) -> io::Result<Option<Erro
         for chunk in buffer[..len].chunks(arguments.chunk.map_or(READ_BYTES, NonZeroUsize::get)) {
             show(decoder.feed(chunk), out)?;
         }
-        out.flush()?;
+        out.flush().map_err(Failure::Output)?;
     }
+    let dialect = arguments.dialect.or(decoder.dialect());
     let outcome = decoder.finish();
     if let Some(turn) = outcome.as_ref().map_or_else(Error::partial_turn, Some) {
-        report.end(turn, outcome.as_ref().err(), out)?;
+        report.end(Ending { turn, error: outcome.as_ref().err(), dialect }, out).map_err(Failure::Output)?;
     }
-    out.flush()?;
-    Ok(outcome.err())
+    out.flush().map_err(Failure::Output)?;
+    outcome.map(drop).map_err(Failure::Response)
 }
