@@ -14,7 +14,7 @@ use super::{
 use crate::{
     delta::{Closing, Head, Index, Opening, Payload, SlotId},
     json,
-    turn::{CallKind, Lane, Quirk},
+    turn::{BrokenReason, CallKind, Lane, Quirk},
 };
 
 impl Assembler {
@@ -31,7 +31,12 @@ impl Assembler {
         let subject = self.subject(lane, index, opening, head, item, payload);
         self.doubts_indexes |= self.casts_doubt(subject, lane, index, opening, payload);
         let part = match subject {
-            Subject::New => self.open(lane, index, payload)?,
+            Subject::New => {
+                if lane == Lane::Call {
+                    self.end_waiting_free_text();
+                }
+                self.open(lane, index, payload)?
+            }
             // A call that was withdrawn has had its end.
             Subject::Known(part) if lane == Lane::Call && self.draft(part).has_verdict() => {
                 self.open(lane, index, payload)?
@@ -75,6 +80,14 @@ impl Assembler {
             self.state_head(part, head, payload)?;
         }
         Ok(())
+    }
+
+    /// Another call shows that free text which is done was not cut short.
+    fn end_waiting_free_text(&mut self) {
+        let is_waiting = |&part: &u32| !self.is_open(part) && self.draft(part).is_open_free_text();
+        if let Some(part) = self.latest(Lane::Call).filter(is_waiting) {
+            self.end_call(part, Reading::AsItIs);
+        }
     }
 
     /// Makes the rest of the current item's deltas do nothing.
@@ -161,7 +174,7 @@ impl Assembler {
         self.drafts.get(number as usize).filter(|draft| draft.is_closed).map(|draft| draft.kept.as_str().as_bytes())
     }
 
-    /// Ends a call now if its verdict is certain. An empty one waits to see how the stream ends.
+    /// Ends a call now if its verdict is certain. Any other waits to see how the stream ends.
     #[inline(never)]
     pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {
         let Some(part) = self.find(lane, index, payload).filter(|&part| self.is_open(part)) else { return };
@@ -173,13 +186,16 @@ impl Assembler {
         (draft.is_closed, draft.is_cut, draft.is_direct) = (true, closing == Closing::Cut, false);
         let evidence = match closing {
             _ if draft.open_call().is_none() => return,
-            Closing::Stop if self.is_disputed(part) => return,
-            Closing::Stop => Evidence::None,
+            Closing::Done if self.is_disputed(part) => return,
+            Closing::Stop | Closing::Done => Evidence::None,
             Closing::Whole => Evidence::Whole,
             Closing::Cut => Evidence::Cut,
         };
         match self.read_arguments(part, evidence) {
             Reading::Empty => {}
+            Reading::Broken(BrokenReason::CutOff) if closing == Closing::Stop => {}
+            Reading::Broken(BrokenReason::CutOff)
+                if closing == Closing::Done && self.draft(part).is_open_free_text() => {}
             reading => self.end_call(part, reading),
         }
     }

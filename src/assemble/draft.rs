@@ -152,6 +152,11 @@ impl Draft {
         self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
     }
 
+    /// Whether it is an `open_call` whose arguments are free text.
+    pub(super) fn is_open_free_text(&self) -> bool {
+        self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
+    }
+
     pub(super) fn has_verdict(&self) -> bool {
         self.call.as_ref().is_some_and(|call| call.verdict.is_some())
     }
@@ -218,6 +223,8 @@ pub(super) struct ChoiceDraft {
     pub(super) finish: Option<Finish>,
     /// The number of the last payload that held a finish reason.
     pub(super) finished_in: u64,
+    /// That of the last streamed one whose reason interrupted the model, or zero.
+    pub(super) interrupted_in: u64,
     pub(super) extras: Extras,
     /// One bit for each kind of which a new extra has come.
     pub(super) streamed_extras: u16,

@@ -23,6 +23,10 @@ impl Assembler {
     pub(crate) fn end(&mut self, has_marker: bool, is_reply: bool, expects_marker: bool) -> bool {
         let has_reasons = !self.choices.is_empty() && self.choices.iter().all(|choice| choice.finish.is_some());
         let mut is_complete = has_marker || has_reasons;
+        if is_reply {
+            // All of it came with its reason, so that shows nothing.
+            self.choices.iter_mut().for_each(|choice| choice.interrupted_in = 0);
+        }
         self.settle_calls(is_complete.then_some(has_marker));
         if is_complete && !is_reply && !(has_marker && has_reasons) {
             is_complete = !self.parts().any(|part| self.is_left_open(part, has_marker));
@@ -210,7 +214,7 @@ impl Assembler {
         }
         Turn {
             dialect,
-            id: self.id.take(),
+            id: self.last_id.take().or_else(|| self.id.take()),
             model: self.last_model.take().or_else(|| self.model.take()),
             choices,
             usage: self.usage.take(),

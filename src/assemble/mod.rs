@@ -80,7 +80,8 @@ pub(crate) struct Assembler {
     is_started: bool,
     id: Option<String>,
     model: Option<String>,
-    /// The model that took over from that one, which the start event shows.
+    /// Those that took over from the first two, which the start event shows.
+    last_id: Option<String>,
     last_model: Option<String>,
     timestamp: Option<u64>,
     usage: Option<Usage>,
@@ -113,6 +114,7 @@ impl Assembler {
             is_started: false,
             id: None,
             model: None,
+            last_id: None,
             last_model: None,
             timestamp: None,
             usage: None,
@@ -166,6 +168,8 @@ impl Assembler {
             }
             Delta::Extra { kind, about, json, novelty } => self.extra(kind, about, json, novelty, payload)?,
             Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
+            Delta::Begin(_) if self.payload_number == 1 => {}
+            Delta::Begin(id) => self.begin_again(id, payload)?,
             Delta::Finish(word) => self.finish(word, payload)?,
             Delta::Usage { json, is_partial } => self.keep_usage(json, is_partial, payload)?,
             Delta::Quirk(quirk) => self.quirks.insert(quirk),
@@ -267,6 +271,9 @@ impl Assembler {
         let number = self.payload_number;
         let choice = self.choice_mut()?;
         choice.finished_in = number;
+        if finish.reason.interrupts() {
+            choice.interrupted_in = number;
+        }
         // Gateways add a `stop` after the real reason.
         if finish.reason != FinishReason::Stop || choice.finish.is_none() {
             choice.finish = Some(finish);

@@ -5,7 +5,7 @@ use core::mem;
 use super::{Applied, Assembler, Record, verdict::Reading};
 use crate::{
     delta::{Payload, SlotId},
-    turn::{BrokenReason, Kept, Lane},
+    turn::{BrokenReason, Kept, Lane, Quirk},
 };
 
 impl Assembler {
@@ -25,6 +25,22 @@ impl Assembler {
         let draft = self.draft_mut(part);
         (draft.lane, draft.kept) = (Lane::Other, Kept::default());
         is_withdrawn
+    }
+
+    /// A response with another id takes over. Of the first, only text goes back.
+    #[cold]
+    pub(super) fn begin_again(&mut self, id: SlotId, payload: &Payload<'_>) -> Applied {
+        let id = payload.text(id);
+        if self.last_id.as_ref().or(self.id.as_ref()).is_some_and(|current| *current == id) {
+            return Ok(());
+        }
+        self.charge(id.len())?;
+        self.last_id = Some(id.into());
+        self.quirks.insert(Quirk::ResponseRestarted);
+        for draft in &mut self.drafts[self.withdrawn_until as usize..] {
+            draft.is_cut |= draft.lane != Lane::Text;
+        }
+        self.withdraw_calls(None, payload)
     }
 
     /// Discards every call so far, whether or not it has ended.

@@ -155,8 +155,10 @@ pub(crate) enum Opening {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Closing {
-    /// No more will come, though an empty call may have been cut short.
+    /// The block is over, though a gateway may yet send the rest of a call that is not whole.
     Stop,
+    /// No more will come, though an empty call or free text may have been cut short.
+    Done,
     /// It is whole, even if empty.
     Whole,
     /// The provider says that it was cut short.
@@ -254,6 +256,8 @@ pub(crate) enum Delta {
     Withdraw {
         next_model: Option<SlotId>,
     },
+    /// A response with this id begins. It takes the place of an unfinished one with another.
+    Begin(SlotId),
     Finish(Word),
     /// The usage object or, if `is_partial`, an object or a member to add to it.
     Usage {
@@ -304,14 +308,9 @@ pub(crate) enum Word {
 }
 
 impl Word {
-    /// Whether something stopped the model wherever it was.
-    pub(crate) fn interrupts(self) -> bool {
-        use FinishReason::*;
-        matches!(self, Self::Known((_, TokenLimit | Filtered | MalformedCall)))
-    }
-
-    pub(crate) fn means(self, reason: FinishReason) -> bool {
-        matches!(self, Self::Known((_, known)) if *known == reason)
+    pub(crate) fn reason(self) -> FinishReason {
+        let (Self::Known(&(_, reason)) | Self::Unknown(_, reason)) = self;
+        reason
     }
 
     pub(crate) fn is(self, word: &str) -> bool {

@@ -48,4 +48,9 @@ impl FinishReason {
     pub(crate) fn is_normal(self) -> bool {
         matches!(self, Self::Stop | Self::ToolCalls | Self::Paused)
     }
+
+    /// Whether something stopped the model wherever it was.
+    pub(crate) fn interrupts(self) -> bool {
+        matches!(self, Self::TokenLimit | Self::Filtered | Self::MalformedCall | Self::Failed)
+    }
 }

@@ -25,7 +25,7 @@ macro_rules! quirks {
 }
 
 quirks! {
-    /// A streamed tool-call entry had no index.
+    /// A streamed tool-call entry had no index, or the choices of a whole reply had none and were read as one.
     IndexMissing = "index_missing",
     /// Two calls used one index.
     IndexReused = "index_reused",
@@ -65,6 +65,8 @@ quirks! {
     EndMarkerMissing = "end_marker_missing",
     /// The stream had an end marker, but no finish reason.
     FinishReasonMissing = "finish_reason_missing",
+    /// A response with another id began before the first had ended, and took its place.
+    ResponseRestarted = "response_restarted",
 }
 
 impl fmt::Display for Quirk {

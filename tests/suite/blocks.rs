@@ -39,7 +39,7 @@ fn contents(run: &Run) -> Vec<Content<'_>> {
 
 #[test]
 fn a_call_ends_at_its_stop_only_if_its_verdict_is_certain() {
-    for (text, ends_there) in [(X, true), ("[]", true), ("{", true), ("", false), ("{}", false)] {
+    for (text, ends_there) in [(X, true), ("[]", true), ("{", false), ("", false), ("{}", false)] {
         let mut decoder = Decoder::new(Dialect::Anthropic);
         let mut events = decoder.feed(sse([start(0, "a"), input(0, text), stop(0)]).as_bytes());
         assert_eq!(events.any(|event| matches!(event, Ok(Event::ToolCallEnd { .. }))), ends_there, "{text}");
@@ -55,7 +55,11 @@ fn a_start_on_a_closed_key_opens_a_new_part() {
 }
 
 #[test]
-fn a_late_fragment_fills_an_empty_call_but_changes_no_verdict() {
+fn a_late_fragment_completes_a_call_but_changes_no_verdict() {
+    let begun = [start(0, "a"), input(0, r#"{"x""#), stop(0), start(1, "b"), input(1, Y), stop(1)];
+    assert_eq!(anthropic(&begun, "tool_use").verdicts(), [Err(CutOff), Ok(Y)]);
+    assert_eq!(anthropic(&[&begun[..], &[input(0, ":1}")]].concat(), "tool_use").verdicts(), [Ok(X), Ok(Y)]);
+
     let filled = anthropic(&[start(0, "a"), stop(0), input(0, X)], "tool_use");
     assert_eq!(filled.verdicts(), [Ok(X)]);
     assert_eq!(filled.trace()[2], r#"0.0 fragment `{"x":1}`"#);

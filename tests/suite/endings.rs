@@ -182,9 +182,12 @@ fn a_word_for_a_servers_own_failure_completes_the_stream_but_not_cleanly() {
 }
 
 #[test]
-fn a_native_token_limit_outranks_a_gateways_normal_word() {
+fn a_native_interruption_outranks_a_gateways_normal_word() {
     let cases = [
         ("max_output_tokens", FinishReason::TokenLimit, Err(CutOff)),
+        ("network_error", FinishReason::Failed, Err(CutOff)),
+        ("SAFETY", FinishReason::Filtered, Err(CutOff)),
+        ("MALFORMED_FUNCTION_CALL", FinishReason::MalformedCall, Err(CutOff)),
         ("completed", FinishReason::ToolCalls, Ok("{}")),
     ];
     for (native, reason, verdict) in cases {

@@ -375,10 +375,18 @@ fn a_text_snapshot_completes_or_corrects_the_text() {
 }
 
 #[test]
-fn free_text_is_good_at_its_done_item() {
+fn free_text_is_good_once_it_is_completed_or_followed() {
     let custom = |input| json!({"type": "custom_tool_call", "call_id": "a", "name": "sh", "input": input});
-    assert_eq!(decode(Dialect::Responses, sse([added(0, custom("ls"))])).verdicts(), [Err(CutOff)]);
-    let run = decode(Dialect::Responses, sse([added(0, custom("")), done(0, custom("{}"))]));
+    let verdict = |events: &[Value]| decode(Dialect::Responses, sse(events)).verdicts()[0].map(String::from);
+    let cut = json!({"type": "response.incomplete", "response": {}});
+    let mut with_status = custom("rm");
+    with_status["status"] = "completed".into();
+    assert_eq!(verdict(&[added(0, custom("rm"))]), Err(CutOff));
+    assert_eq!(verdict(&[done(0, custom("rm")), cut.clone()]), Err(CutOff));
+    assert_eq!(verdict(&[done(0, custom("rm")), added(1, call("b", "")), cut]), Ok("rm".into()));
+    assert_eq!(verdict(&[done(0, with_status)]), Ok("rm".into()));
+
+    let run = completed(&[added(0, custom("")), done(0, custom("{}"))], &[]);
     let call = run.turn().tool_calls().next().unwrap().unwrap();
     assert_eq!((call.kind(), call.parse::<&str>().unwrap()), (CallKind::FreeText, "{}"));
 }

@@ -45,6 +45,22 @@ fn choices_are_sorted_and_the_turns_methods_mean_the_first() {
 }
 
 #[test]
+fn the_choices_of_a_whole_reply_are_one_if_they_have_no_index() {
+    let call = |id| json!({"message": {"tool_calls": [{"id": id, "function": {"name": "f", "arguments": "{}"}}]}});
+    let reply = json!({"choices": [{"message": {"content": "Hi"}}, call("a"), call("b")]});
+    let run = decode(Dialect::Chat, reply.to_string());
+    assert_eq!((run.turn().choices().len(), run.turn().text()), (1, "Hi".into()));
+    assert_eq!(run.calls(), [("a", "f", Ok("{}")), ("b", "f", Ok("{}"))]);
+}
+
+#[test]
+fn a_gemini_payload_may_be_wrapped() {
+    let chunk = |text| json!({"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}]});
+    let wrapped = sse(["a", "b"].map(|text| json!({"response": chunk(text), "traceId": "t"})));
+    assert_eq!(decode(Dialect::Gemini, wrapped), decode(Dialect::Gemini, sse(["a", "b"].map(chunk))));
+}
+
+#[test]
 fn a_delta_has_one_reasoning_source() {
     let details = json!([{"type": "reasoning.text", "text": "c"}]);
     let deltas = [

@@ -1,11 +1,11 @@
 //! What a provider takes back or cuts short: calls that must not run, and blocks that must not go back.
 
 use serde_json::{Value, json};
-use toolstream::{BrokenReason::*, Dialect, Event, FinishReason};
+use toolstream::{BrokenReason::*, Dialect, Event, FinishReason, Quirk};
 
 use crate::support::{
     run::{Run, decode},
-    wire::sse,
+    wire::{chat, sse},
 };
 
 const X: &str = r#"{"x":1}"#;
@@ -96,6 +96,36 @@ fn no_call_stands_after_a_schema_failure() {
 }
 
 #[test]
+fn a_response_with_another_id_takes_the_place_of_the_first() {
+    let begin = |id| json!({"type": "message_start", "message": {"id": id}});
+    let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let empty = json!({"type": "tool_use", "id": "a", "name": "f", "input": {}});
+    let first = [begin("m1"), start(0, thinking()), start(1, text("Well")), start(2, empty)];
+    let second = [begin("m2"), start(0, thinking()), start(1, call("b")), begin("m2"), json!({"type": "message_stop"})];
+    let run = decode(Dialect::Anthropic, sse(first.iter().chain(&second)));
+    assert_eq!((run.calls(), run.turn().id()), (vec![("b", "f", Ok(X))], Some("m2")));
+    assert_eq!(replayed(&run), json!([text("Well"), thinking(), call("b")]));
+    assert!(run.quirks().contains(&Quirk::ResponseRestarted));
+}
+
+#[test]
+fn a_streamed_call_that_ends_in_the_chunk_which_interrupts_the_model_is_cut_off() {
+    let ending = |mut chunk: Value, word: &str| {
+        chunk["choices"][0]["finish_reason"] = word.into();
+        chunk
+    };
+    let begun = [chat::entry(0, "a", "f", X), chat::entry(1, "b", "f", r#"{"x":1"#)];
+    for (word, last) in [("length", Err(CutOff)), ("abort", Err(CutOff)), ("tool_calls", Ok(X))] {
+        let closed = chat::stream(begun.iter().cloned().chain([ending(chat::fragment(1, "}"), word)]));
+        assert_eq!(decode(Dialect::Chat, closed).verdicts(), [Ok(X), last]);
+
+        let call = |id| json!({"id": id, "function": {"name": "f", "arguments": X}});
+        let at_once = ending(chat::delta(json!({"tool_calls": [call("a"), call("b")]})), word);
+        assert_eq!(decode(Dialect::Chat, sse([at_once]) + chat::DONE).verdicts(), [Ok(X), last]);
+    }
+}
+
+#[test]
 fn an_incomplete_block_does_not_go_back() {
     for block in [thinking(), search("s"), text("And")] {
         assert_eq!(replayed(&streamed(&[text("Well"), block], &[1], "pause_turn")), json!([text("Well")]));
@@ -118,6 +148,10 @@ fn a_call_that_ends_a_whole_reply_which_was_interrupted_is_cut_off() {
         let reply = json!({"output": {"message": {"content": [call("a"), call("b")]}}, "stopReason": word});
         assert_eq!(decode(Dialect::Bedrock, reply.to_string()).verdicts(), [Ok(X), last]);
     }
+
+    let call = |id| json!({"id": id, "function": {"name": "f", "arguments": X}});
+    let reply = json!({"message": {"tool_calls": [call("a"), call("b")]}, "finish_reason": "MAX_TOKENS"});
+    assert_eq!(decode(Dialect::Cohere, reply.to_string()).verdicts(), [Ok(X), Err(CutOff)]);
 }
 
 #[test]

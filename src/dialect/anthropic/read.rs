@@ -47,7 +47,7 @@ pub(super) fn payload(r: &mut Reader) {
         "message" => {
             r.recognise();
             r.end(Ending::Last);
-            return message(r);
+            return message(r, false);
         },
         _ => Event::Other,
     });
@@ -60,8 +60,8 @@ pub(super) fn payload(r: &mut Reader) {
         "index" => index = r.integer(),
         "delta" if kind == Event::BlockDelta => block_delta(r),
         "content_block" if kind == Event::BlockStart => block(r, Index::Same),
-        "message" if kind == Event::MessageStart => message(r),
-        "delta" if kind == Event::MessageDelta => message(r),
+        "message" if kind == Event::MessageStart => message(r, true),
+        "delta" if kind == Event::MessageDelta => message(r, false),
         "usage" if kind == Event::MessageDelta => usage(r),
         "incomplete" => is_cut = r.flag(),
         "error" => r.error(),
@@ -87,7 +87,7 @@ fn cut_block(r: &mut Reader, index: Index) {
 }
 
 /// A message, or a change to it.
-fn message(r: &mut Reader) {
+fn message(r: &mut Reader, is_start: bool) {
     let (mark, mut id, mut model, mut omits_cut_block) = (r.mark(), None, None, false);
     members!(r, {
         "type" => r.pass_tag(),
@@ -108,13 +108,16 @@ fn message(r: &mut Reader) {
         "error" => r.error(),
     });
     r.identity(id, model, None);
+    if let Some(id) = id.filter(|_| is_start) {
+        r.insert(mark, Delta::Begin(id));
+    }
     match r.finish_since(mark) {
         // No call of such a response may run.
-        Some(word) if word.means(MalformedCall) => {
+        Some(word) if word.reason() == MalformedCall => {
             r.retain(mark, |_, delta| !matches!(delta, Delta::Close { .. }));
             r.push(Delta::Withdraw { next_model: None });
         }
-        Some(word) if word.interrupts() && !omits_cut_block => r.cut_last_call(mark),
+        Some(word) if word.reason().interrupts() && !omits_cut_block => r.cut_last_call(mark),
         _ => {}
     }
 }

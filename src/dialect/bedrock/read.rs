@@ -1,7 +1,7 @@
 //! Reads a frame's payload, a whole reply or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Reader, Word, Words, members, words},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members, words},
     turn::{Count, FinishReason::*, Lane, Quirk},
 };
 
@@ -65,7 +65,7 @@ pub(super) fn payload(r: &mut Reader) {
             }
         },
     });
-    if r.finish_since(0).is_some_and(Word::interrupts) {
+    if r.finish_since(0).is_some_and(|word| word.reason().interrupts()) {
         r.cut_last_call(0);
     }
 }

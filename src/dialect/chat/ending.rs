@@ -2,7 +2,7 @@
 
 use crate::{
     delta::{Delta, Ending, Reader, Word, Words, members},
-    turn::FinishReason::*,
+    turn::FinishReason::{self, *},
 };
 
 pub(super) const WORDS: Words = &[
@@ -39,17 +39,26 @@ pub(super) const WORDS: Words = &[
 
 /// Reads OpenRouter's `native_finish_reason`.
 #[inline(always)]
-pub(super) fn is_token_limit(r: &mut Reader) -> bool {
-    !r.skip_null() && r.finish_word(WORDS).is_some_and(|word| word.means(TokenLimit))
+pub(super) fn native_reason(r: &mut Reader) -> Option<FinishReason> {
+    if r.skip_null() { None } else { r.finish_word(WORDS).map(Word::reason) }
 }
 
-/// Gives the meaning of a token limit to a normal word since `mark`. OpenRouter says `tool_calls` after any call.
+/// Gives the meaning of an interruption to a normal word since `mark`. OpenRouter says `tool_calls` after any call.
 #[cold]
-pub(super) fn reveal_token_limit(r: &mut Reader, mark: usize) {
-    const HIDING: Words = &[("tool_calls", TokenLimit), ("stop", TokenLimit)];
+pub(super) fn reveal(r: &mut Reader, mark: usize, interruption: FinishReason) {
+    const HIDING: Words = &[
+        ("tool_calls", TokenLimit),
+        ("tool_calls", Filtered),
+        ("tool_calls", MalformedCall),
+        ("tool_calls", Failed),
+        ("stop", TokenLimit),
+        ("stop", Filtered),
+        ("stop", MalformedCall),
+        ("stop", Failed),
+    ];
     for delta in r.since(mark) {
         if let Delta::Finish(word) = delta
-            && let Some(revealed) = HIDING.iter().find(|(known, _)| word.is(known))
+            && let Some(revealed) = HIDING.iter().find(|(known, reason)| word.is(known) && *reason == interruption)
         {
             *word = Word::Known(revealed);
         }

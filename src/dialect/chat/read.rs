@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole completion or an error body.
 
 use super::{
-    ending::{WORDS, error_code, is_token_limit, reveal_token_limit, status},
+    ending::{WORDS, error_code, native_reason, reveal, status},
     message::message,
 };
 use crate::{
@@ -53,7 +53,7 @@ pub(super) fn payload(r: &mut Reader) {
 fn choice(r: &mut Reader, position: i32) {
     r.recognise();
     let (mark, mut index, mut text, mut error) = (r.mark(), None, None, None);
-    let (mut has_delta, mut delta_is_empty, mut message_marks, mut is_cut) = (false, true, None, false);
+    let (mut has_delta, mut delta_is_empty, mut message_marks, mut native) = (false, true, None, None);
     members!(r, {
         "index" => index = r.choice_index(),
         "delta" => {
@@ -69,14 +69,14 @@ fn choice(r: &mut Reader, position: i32) {
             message_marks = Some(start..r.mark());
         },
         "finish_reason" => r.finish_or_fail(WORDS, "error"),
-        "native_finish_reason" => is_cut = is_token_limit(r),
+        "native_finish_reason" => native = native_reason(r),
         "logprobs" => r.extra(ExtraKind::Logprobs),
         "text" => text = r.text(),
         "usage" => usage(r),
         "error" => error = r.error_value(),
     });
-    if is_cut {
-        reveal_token_limit(r, mark);
+    if let Some(reason) = native.filter(|reason| reason.interrupts()) {
+        reveal(r, mark, reason);
     }
     // Some servers put an empty delta in a whole reply. From a host's own framing, that could be a chunk.
     let is_reply = message_marks.is_some()
@@ -108,7 +108,11 @@ fn choice(r: &mut Reader, position: i32) {
         Some(marks) if !has_delta && !marks.is_empty() => r.push(Delta::Quirk(Quirk::MessageInsteadOfDelta)),
         Some(_) => {}
     }
-    r.set_choice(mark, index.unwrap_or(Index::Fixed(position)));
+    match index {
+        // Copilot gives a reply's text and each of its calls a choice of their own.
+        None if is_reply && position > 0 => r.push(Delta::Quirk(Quirk::IndexMissing)),
+        _ => r.set_choice(mark, index.unwrap_or(Index::Fixed(position))),
+    }
 }
 
 #[inline(never)]

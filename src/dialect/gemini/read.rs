@@ -49,6 +49,8 @@ pub(super) fn payload(r: &mut Reader) {
                 r.push(Delta::Finish(Word::Unknown(word, Filtered)));
             },
         }),
+        // Code Assist wraps each payload.
+        "response" => payload(r),
         "error" => r.error(),
     });
     r.identity(id, model, created);

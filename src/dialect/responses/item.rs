@@ -26,9 +26,9 @@ pub(super) fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: boo
     // A video call is the client's only if it says so.
     let is_video = is_built_in && tag.starts_with(b"video_");
     let (mut head, mut id, mut arguments, mut is_hosted) = (Head { kind, ..Head::default() }, None, None, is_video);
-    // Free text does not show whether it is whole, so its status or its done event must.
+    // Free text does not show whether it is whole, so its status or the end of the stream must.
     let is_free_text = kind == CallKind::FreeText;
-    let mut closing = (!is_free_text || opening == Opening::Done).then_some(Closing::Stop);
+    let mut closing = (!is_free_text || opening == Opening::Done).then_some(Closing::Done);
     members!(r, {
         "type" if is_built_in => head.name = r.text(),
         "type" => r.pass_tag(),
@@ -37,7 +37,7 @@ pub(super) fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: boo
         "name" if lane == Lane::Call && !is_built_in => head.name = r.text(),
         "namespace" => head.namespace = r.text(),
         "status" => closing = words!(r.word(), {
-            "completed" => Some(Closing::Stop),
+            "completed" => Some(if is_free_text { Closing::Whole } else { Closing::Done }),
             "incomplete" => Some(Closing::Cut),
             "in_progress" => closing.filter(|_| !is_free_text),
             _ => closing,

@@ -9,6 +9,7 @@ use crate::{
 const INCOMPLETE: (&str, FinishReason) = ("incomplete", Other);
 const WORDS: Words = &[
     ("completed", Stop),
+    ("requires_action", ToolCalls),
     ("max_output_tokens", TokenLimit),
     ("max_tokens", TokenLimit),
     ("content_filter", Filtered),
@@ -152,7 +153,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
         "usage" if is_final => usage(r),
     });
     r.identity(id, model, created);
-    if status.is_some_and(|word| word.means(Failed)) {
+    if status.is_some_and(|word| word.reason() == Failed) {
         r.end(Ending::Error(None));
     }
     if let Some(word) = reason.or(status) {
