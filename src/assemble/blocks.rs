@@ -42,6 +42,11 @@ impl Assembler {
                 self.open(lane, index, payload)?
             }
             Subject::Known(part) => part,
+            Subject::Resumed(part) => {
+                index_value(index, payload).into_iter().for_each(|index| self.move_index(index, part));
+                self.draft_mut(part).is_closed = false;
+                part
+            }
             Subject::Frozen => {
                 self.select_nothing();
                 return Ok(());

@@ -16,6 +16,8 @@ use crate::{
 pub(super) enum Subject {
     New,
     Known(u32),
+    /// A closed text that takes more, at the index of this announcement.
+    Resumed(u32),
     /// A part that takes no more.
     Frozen,
     /// An announcement that fits a closed item. It is late or repeated, unless more follows it.
@@ -75,6 +77,9 @@ impl Assembler {
 /// The rules for a start or an announcement.
 impl Clues<'_> {
     fn of_added(&self) -> Subject {
+        if let Some(part) = self.resumed() {
+            return Subject::Resumed(part);
+        }
         let is_late = self.restated().is_some_and(|part| !self.is_open(part));
         let is_late_again = |part| self.draft(part).announcement == Announcement::Late && !self.has_a_new_id();
         if let Some(part) = self.begun() {
@@ -83,6 +88,14 @@ impl Clues<'_> {
             return if stays_blank { Subject::Frozen } else { Subject::Known(part) };
         }
         self.continued().map_or(if is_late { Subject::Late } else { Subject::New }, Subject::Known)
+    }
+
+    /// A message that was done at another index, and is announced again at that of the call which has since been done.
+    fn resumed(&self) -> Option<u32> {
+        let message = self.by_item_id.filter(|&part| self.lane == Lane::Text && !self.is_unsteady(part))?;
+        let call = self.assembler.latest(Lane::Call).filter(|&call| call > message)?;
+        let is_here = |part| Some(self.draft(part).wire_index) == self.index;
+        (self.has_the_lane(message) && !self.is_open(message) && !is_here(message) && is_here(call)).then_some(message)
     }
 
     /// The open part whose fragments came before its announcement.

@@ -450,3 +450,21 @@ fn bedrock_keeps_server_tools_and_their_results() {
     ]}]);
     assert_eq!(follow_up(decode(Dialect::Bedrock, frame(Dialect::Bedrock, &events)).turn(), []), expected);
 }
+
+#[test]
+fn bedrock_gets_back_a_blob_that_came_in_pieces_as_one() {
+    let delta = |index, delta| json!({"contentBlockDelta": {"contentBlockIndex": index, "delta": delta}});
+    let redacted = |bytes| json!({"reasoningContent": {"redactedContent": bytes}});
+    let image = |bytes| json!({"image": {"source": {"bytes": bytes}}});
+    let events = [
+        delta(0, redacted("YQ==")),
+        delta(0, redacted("YmM=")),
+        json!({"contentBlockStart": {"contentBlockIndex": 1, "start": {"image": {"format": "png"}}}}),
+        delta(1, image("YWI=")),
+        delta(1, image("Yw==")),
+        json!({"messageStop": {"stopReason": "end_turn"}}),
+    ];
+    let run = decode(Dialect::Bedrock, frame(Dialect::Bedrock, &events));
+    let expected = json!([redacted("YWJj"), {"image": {"format": "png", "source": {"bytes": "YWJj"}}}]);
+    assert_eq!((replay(run.turn())[0]["content"].take(), run.quirks()), (expected, vec![]));
+}

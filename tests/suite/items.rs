@@ -375,6 +375,17 @@ fn a_text_snapshot_completes_or_corrects_the_text() {
 }
 
 #[test]
+fn a_message_may_go_on_at_the_index_of_a_call() {
+    let more = json!({"type": "response.output_text.delta", "output_index": 1, "delta": "!"});
+    let first = [added(0, message("")), text_delta("Hi"), done(0, message("Hi")), done(1, call("a", X))];
+    let second = [added(1, message("")), more, done(1, message("Hi!")), done(2, call("b", Y))];
+    let third = [added(2, message("")), done(2, message("Hi!"))];
+    let run = completed(&[&first[..], &second, &third].concat(), &[message("Hi!"), call("a", X), call("b", Y)]);
+    assert_eq!((run.turn().text(), run.verdicts()), ("Hi!".into(), vec![Ok(X), Ok(Y)]));
+    assert_eq!((run.turn().replay().len(), run.quirks()), (3, vec![IndexReused]));
+}
+
+#[test]
 fn free_text_is_good_once_it_is_completed_or_followed() {
     let custom = |input| json!({"type": "custom_tool_call", "call_id": "a", "name": "sh", "input": input});
     let verdict = |events: &[Value]| decode(Dialect::Responses, sse(events)).verdicts()[0].map(String::from);

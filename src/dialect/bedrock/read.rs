@@ -141,7 +141,7 @@ fn block_delta(r: &mut Reader) {
         "toolUse" => members!(r, { "input" => r.append(Lane::Call, Index::Same), }),
         "reasoningContent" => reasoning(r),
         "citation" => r.citations(Some(Index::Same)),
-        "toolResult" => r.keep(Lane::Other),
+        "toolResult" | "image" => r.keep(Lane::Other),
         _ => {
             r.push(Delta::Quirk(Quirk::UnknownDelta));
             r.keep(Lane::Other);

@@ -1,6 +1,8 @@
 //! Writes messages and tools.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::{
     dialect::write::{
@@ -26,7 +28,7 @@ fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
         return object! { "toolUse": object! { "toolUseId": call.id, "name": allowed_name(call.name), "input": Node::Raw(call.arguments) } };
     }
     let text = object! { "text": &*part.text };
-    match (part.lane, citations, joined(part, "redactedContent")) {
+    match (part.lane, citations, blob(node::values_of(part.kept.as_str(), "redactedContent"))) {
         (Lane::Other, ..) => other_block(part),
         (Lane::Reasoning, _, Some(redacted)) => object! { "reasoningContent": object! { "redactedContent": redacted } },
         (Lane::Reasoning, ..) => {
@@ -37,6 +39,17 @@ fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
         }
         _ => text,
     }
+}
+
+/// Joins the pieces of a blob. Each is in Base64, with padding of its own.
+fn blob<'a>(pieces: impl Iterator<Item = &'a str>) -> Option<Cow<'a, str>> {
+    let mut pieces: Vec<_> = pieces.filter_map(node::text).collect();
+    if pieces.len() < 2 {
+        return pieces.pop();
+    }
+    let mut bytes = Vec::new();
+    let decoded = pieces.iter().try_for_each(|piece| BASE64_STANDARD.decode_vec(&**piece, &mut bytes));
+    Some(if decoded.is_ok() { BASE64_STANDARD.encode(bytes) } else { pieces.concat() }.into())
 }
 
 /// A model can make up a name that no tool may have, and the API then refuses it in the history too.
@@ -55,7 +68,11 @@ fn other_block(part: &Part) -> Object<'_> {
     if key == "toolUse" && !values().any(|value| node::member(value, "input").is_some()) {
         body = body.with("input", whole_input(part).unwrap_or(Node::Raw("{}")));
     }
-    let body = body.with_any("content", values().flat_map(node::elements).map(Node::Raw));
+    let sources = values().filter_map(|value| node::member(value, "source"));
+    let bytes = blob(sources.filter_map(|source| node::member(source, "bytes")));
+    let body = body
+        .with_some("source", bytes.map(|bytes| object! { "bytes": bytes }))
+        .with_any("content", values().flat_map(node::elements).map(Node::Raw));
     part.kept.object().with(key, body)
 }
 
