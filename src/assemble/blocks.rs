@@ -44,7 +44,8 @@ impl Assembler {
             Subject::Known(part) => part,
             Subject::Resumed(part) => {
                 index_value(index, payload).into_iter().for_each(|index| self.move_index(index, part));
-                self.draft_mut(part).is_closed = false;
+                let draft = self.draft_mut(part);
+                (draft.is_closed, draft.is_resumed) = (false, true);
                 part
             }
             Subject::Frozen => {
@@ -89,8 +90,7 @@ impl Assembler {
 
     /// Another call shows that free text which is done was not cut short.
     fn end_waiting_free_text(&mut self) {
-        let is_waiting = |&part: &u32| !self.is_open(part) && self.draft(part).is_open_free_text();
-        if let Some(part) = self.latest(Lane::Call).filter(is_waiting) {
+        if let Some(part) = self.latest(Lane::Call).filter(|&part| self.draft(part).is_waiting_free_text()) {
             self.end_call(part, Reading::AsItIs);
         }
     }
@@ -166,6 +166,9 @@ impl Assembler {
             Some(rest) if !is_json || json::validate(draft.current()).is_err() => {
                 self.write_with_care(part, |draft| draft.push_str(rest))
             }
+            // It states only what came since.
+            None if draft.is_resumed && draft.current().ends_with(&snapshot) => Ok(()),
+            None if draft.is_resumed => self.write_with_care(part, |draft| draft.push_str(&snapshot)),
             // A placeholder is no better than broken text: it could run as a call with no arguments.
             _ if is_json && !is_placeholder(draft.current()) && json::validate(&snapshot).is_err() => Ok(()),
             _ => {
@@ -191,7 +194,7 @@ impl Assembler {
         (draft.is_closed, draft.is_cut, draft.is_direct) = (true, closing == Closing::Cut, false);
         let evidence = match closing {
             _ if draft.open_call().is_none() => return,
-            Closing::Done if self.is_disputed(part) => return,
+            Closing::Done if draft.is_waiting_free_text() || self.is_disputed(part) => return,
             Closing::Stop | Closing::Done => Evidence::None,
             Closing::Whole => Evidence::Whole,
             Closing::Cut => Evidence::Cut,
@@ -199,8 +202,6 @@ impl Assembler {
         match self.read_arguments(part, evidence) {
             Reading::Empty => {}
             Reading::Broken(BrokenReason::CutOff) if closing == Closing::Stop => {}
-            Reading::Broken(BrokenReason::CutOff)
-                if closing == Closing::Done && self.draft(part).is_open_free_text() => {}
             reading => self.end_call(part, reading),
         }
     }

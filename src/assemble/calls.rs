@@ -9,7 +9,7 @@ use super::{
     keys::{Key, hash},
     verdict::{Reading, judge},
 };
-use crate::turn::{BrokenCall, BrokenReason, CallData, CallKind, Lane, Quirk, ToolCall, WireId};
+use crate::turn::{BrokenCall, BrokenReason, CallData, CallKind, Quirk, ToolCall, WireId};
 
 /// What is known of a call's wholeness from outside its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(super) enum Evidence {
     Whole,
     /// More may have been lost.
     None,
-    /// The provider says that it was cut.
+    /// The provider shows that it was cut.
     Cut,
 }
 
@@ -111,17 +111,12 @@ impl Assembler {
     pub(super) fn read_arguments(&mut self, part: u32, evidence: Evidence) -> Reading {
         let draft = &self.drafts[part as usize];
         let Some(call) = draft.open_call() else { return Reading::Empty };
-        let last_in_its_choice =
-            self.choice_at(draft.choice).filter(|choice| choice.latest[Lane::Call as usize] == Some(part));
         let cut_off = Reading::Broken(BrokenReason::CutOff);
         match (call.paths.as_ref().and_then(|paths| paths.fault), call.head.kind, evidence) {
             (Some(reason), ..) => Reading::Broken(reason),
             (_, _, Evidence::Cut) => cut_off,
-            // Some servers close the JSON of a call that was still being written.
-            _ if last_in_its_choice.is_some_and(|choice| choice.interrupted_in == call.last_entry) => cut_off,
             (_, CallKind::BuiltIn, _) if !draft.is_closed => cut_off,
             (_, CallKind::FreeText, Evidence::Whole) => Reading::AsItIs,
-            (_, CallKind::FreeText, _) if draft.is_closed && last_in_its_choice.is_none() => Reading::AsItIs,
             (_, CallKind::FreeText, _) => cut_off,
             _ => {
                 let boundaries = draft.corrected.is_none().then_some(&call.boundaries);

@@ -29,6 +29,8 @@ pub(super) struct Draft {
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     pub(super) is_cut: bool,
+    /// Whether it was opened again after it had closed.
+    pub(super) is_resumed: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
     pub(super) corrected: Option<String>,
@@ -120,6 +122,7 @@ impl Draft {
             is_direct: false,
             is_closed: false,
             is_cut: false,
+            is_resumed: false,
             announcement: Announcement::Missing,
             corrected: None,
             kept: Kept::default(),
@@ -152,9 +155,9 @@ impl Draft {
         self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
     }
 
-    /// Whether it is an `open_call` whose arguments are free text.
-    pub(super) fn is_open_free_text(&self) -> bool {
-        self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
+    /// Whether it is free text that is done, though nothing shows yet that it is whole.
+    pub(super) fn is_waiting_free_text(&self) -> bool {
+        self.is_closed && self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
     }
 
     pub(super) fn has_verdict(&self) -> bool {
@@ -223,11 +226,9 @@ pub(super) struct ChoiceDraft {
     pub(super) finish: Option<Finish>,
     /// The number of the last payload that held a finish reason.
     pub(super) finished_in: u64,
-    /// That of the last streamed one whose reason interrupted the model, or zero.
-    pub(super) interrupted_in: u64,
+    /// That of the first streamed one whose reason interrupted the model.
+    pub(super) interrupted_in: Option<u64>,
     pub(super) extras: Extras,
-    /// One bit for each kind of which a new extra has come.
-    pub(super) streamed_extras: u16,
     /// The places of the last few cumulative extras.
     pub(super) cumulative: Vec<usize>,
     pub(super) kept: Kept,

@@ -25,7 +25,7 @@ impl Assembler {
         let mut is_complete = has_marker || has_reasons;
         if is_reply {
             // All of it came with its reason, so that shows nothing.
-            self.choices.iter_mut().for_each(|choice| choice.interrupted_in = 0);
+            self.choices.iter_mut().for_each(|choice| choice.interrupted_in = None);
         }
         self.settle_calls(is_complete.then_some(has_marker));
         if is_complete && !is_reply && !(has_marker && has_reasons) {
@@ -51,8 +51,15 @@ impl Assembler {
     /// `marker` says whether a complete stream had one, and is `None` for a stream that failed.
     fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
         let draft = self.draft(part);
-        let (Some(has_marker), Some(choice)) = (marker, self.choice_at(draft.choice)) else { return Evidence::None };
+        let Some(choice) = self.choice_at(draft.choice) else { return Evidence::None };
         let last_entry = draft.call.as_ref().map_or(draft.opened_in, |call| call.last_entry);
+        // Some servers close the JSON of a call that was still being written.
+        if choice.interrupted_in.is_some_and(|number| number <= last_entry)
+            && choice.latest[Lane::Call as usize] == Some(part)
+        {
+            return Evidence::Cut;
+        }
+        let Some(has_marker) = marker else { return Evidence::None };
         let is_clean = choice
             .finish
             .as_ref()

@@ -2,7 +2,7 @@
 
 use super::{Applied, Assembler, Record, draft::ChoiceDraft};
 use crate::{
-    delta::{Index, Novelty, Payload, SlotId},
+    delta::{Index, Payload, SlotId},
     turn::{Extra, ExtraKind, Extras, Lane},
 };
 
@@ -21,30 +21,21 @@ impl Assembler {
         kind: ExtraKind,
         about: Option<Index>,
         json: SlotId,
-        novelty: Novelty,
+        is_cumulative: bool,
         payload: &Payload<'_>,
     ) -> Applied {
         let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
-        let kind_bit = 1 << kind as u32;
-        let is_known = |choice: &ChoiceDraft| match novelty {
-            Novelty::New => false,
-            Novelty::Cumulative => choice.cumulative_extras().any(|known| known == payload.bytes(json)),
-            Novelty::Restated => choice.streamed_extras & kind_bit != 0,
-        };
-        if self.choice_at(self.choice).is_some_and(is_known) {
+        let is_known = |choice: &ChoiceDraft| choice.cumulative_extras().any(|known| known == payload.bytes(json));
+        if is_cumulative && self.choice_at(self.choice).is_some_and(is_known) {
             return Ok(());
         }
         let json = payload.raw(json);
         self.charge(json.len() + Extras::BYTES_EACH)?;
         let choice = self.choice_mut()?;
         let place = choice.extras.push(Extra { kind, part, json: &json });
-        match novelty {
-            Novelty::New => choice.streamed_extras |= kind_bit,
-            Novelty::Cumulative => {
-                choice.cumulative.truncate(REMEMBERED - 1);
-                choice.cumulative.insert(0, place);
-            }
-            Novelty::Restated => {}
+        if is_cumulative {
+            choice.cumulative.truncate(REMEMBERED - 1);
+            choice.cumulative.insert(0, place);
         }
         self.records.push(Record::Extra { choice: self.choice, place: place as u32 });
         Ok(())

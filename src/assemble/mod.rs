@@ -166,7 +166,9 @@ impl Assembler {
                 self.charge(member.len())?;
                 self.choice_mut()?.kept.add(&member);
             }
-            Delta::Extra { kind, about, json, novelty } => self.extra(kind, about, json, novelty, payload)?,
+            Delta::Extra { kind, about, json, is_cumulative } => {
+                self.extra(kind, about, json, is_cumulative, payload)?
+            }
             Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
             Delta::Begin(_) if self.payload_number == 1 => {}
             Delta::Begin(id) => self.begin_again(id, payload)?,
@@ -272,10 +274,12 @@ impl Assembler {
         let choice = self.choice_mut()?;
         choice.finished_in = number;
         if finish.reason.interrupts() {
-            choice.interrupted_in = number;
+            choice.interrupted_in.get_or_insert(number);
         }
-        // Gateways add a `stop` after the real reason.
-        if finish.reason != FinishReason::Stop || choice.finish.is_none() {
+        // Gateways add a `stop` after the real reason, and one payload may hold several reasons for one choice.
+        let hides_another =
+            finish.reason == FinishReason::Stop || finish.reason.is_normal() && choice.interrupted_in == Some(number);
+        if !hides_another || choice.finish.is_none() {
             choice.finish = Some(finish);
         }
         Ok(())

@@ -171,8 +171,8 @@ impl Assembler {
     /// Lets `push` add one fragment to a part in any state.
     pub(super) fn write_with_care(&mut self, part: u32, push: impl FnOnce(&mut Draft)) -> Applied {
         let draft = self.draft(part);
-        // A call that was empty when it closed has no verdict yet, and takes its arguments late.
-        if draft.has_verdict() {
+        // JSON that was not whole when its call closed has no verdict yet, and takes the rest late.
+        if draft.has_verdict() || draft.is_waiting_free_text() {
             self.quirks.insert(Quirk::FragmentAfterEnd);
             return Ok(());
         }

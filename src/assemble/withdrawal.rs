@@ -37,6 +37,7 @@ impl Assembler {
         self.charge(id.len())?;
         self.last_id = Some(id.into());
         self.quirks.insert(Quirk::ResponseRestarted);
+        self.choices.iter_mut().for_each(|choice| (choice.finish, choice.interrupted_in) = (None, None));
         for draft in &mut self.drafts[self.withdrawn_until as usize..] {
             draft.is_cut |= draft.lane != Lane::Text;
         }

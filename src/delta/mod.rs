@@ -165,16 +165,6 @@ pub(crate) enum Closing {
     Cut,
 }
 
-/// Whether an extra may say what earlier ones did. It is then left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Novelty {
-    New,
-    /// It may be one of the last few again, byte for byte.
-    Cumulative,
-    /// It is from a whole message, which repeats any new ones of its kind.
-    Restated,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Delta {
     /// Adds to a part's text or arguments, and opens the part if need be.
@@ -245,12 +235,12 @@ pub(crate) enum Delta {
     },
     /// Keeps a member of the message itself.
     KeepOnMessage(SlotId),
-    /// `about` is the index of a text part.
+    /// `about` is the index of a text part. A `cumulative` extra is left out when it says nothing new.
     Extra {
         kind: ExtraKind,
         about: Option<Index>,
         json: SlotId,
-        novelty: Novelty,
+        is_cumulative: bool,
     },
     /// The provider takes back every call so far. Another model may go on from here.
     Withdraw {
@@ -290,7 +280,7 @@ impl Delta {
     }
 
     pub(crate) fn extra(kind: ExtraKind, json: SlotId) -> Self {
-        Self::Extra { kind, about: None, json, novelty: Novelty::New }
+        Self::Extra { kind, about: None, json, is_cumulative: false }
     }
 
     pub(crate) fn start(lane: Lane, index: Index, head: Head) -> Self {

@@ -383,6 +383,11 @@ fn a_message_may_go_on_at_the_index_of_a_call() {
     let run = completed(&[&first[..], &second, &third].concat(), &[message("Hi!"), call("a", X), call("b", Y)]);
     assert_eq!((run.turn().text(), run.verdicts()), ("Hi!".into(), vec![Ok(X), Ok(Y)]));
     assert_eq!((run.turn().replay().len(), run.quirks()), (3, vec![IndexReused]));
+
+    for last in [&second[..2], &second[..1]] {
+        let run = completed(&[&first[..], last, &[done(1, message("!"))]].concat(), &[]);
+        assert_eq!(run.turn().text(), "Hi!");
+    }
 }
 
 #[test]
@@ -397,7 +402,8 @@ fn free_text_is_good_once_it_is_completed_or_followed() {
     assert_eq!(verdict(&[done(0, custom("rm")), added(1, call("b", "")), cut]), Ok("rm".into()));
     assert_eq!(verdict(&[done(0, with_status)]), Ok("rm".into()));
 
-    let run = completed(&[added(0, custom("")), done(0, custom("{}"))], &[]);
+    let run = completed(&[added(0, custom("")), done(0, custom("{}")), delta("late")], &[]);
+    assert_eq!(run.quirks(), [FragmentAfterEnd]);
     let call = run.turn().tool_calls().next().unwrap().unwrap();
     assert_eq!((call.kind(), call.parse::<&str>().unwrap()), (CallKind::FreeText, "{}"));
 }

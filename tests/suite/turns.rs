@@ -51,6 +51,11 @@ fn the_choices_of_a_whole_reply_are_one_if_they_have_no_index() {
     let run = decode(Dialect::Chat, reply.to_string());
     assert_eq!((run.turn().choices().len(), run.turn().text()), (1, "Hi".into()));
     assert_eq!(run.calls(), [("a", "f", Ok("{}")), ("b", "f", Ok("{}"))]);
+
+    let (mut first, mut second) = (call("a"), call("b"));
+    (first["finish_reason"], second["finish_reason"]) = ("length".into(), "tool_calls".into());
+    let run = decode(Dialect::Chat, json!({"choices": [first, second]}).to_string());
+    assert_eq!(run.verdicts(), [Err(toolstream::BrokenReason::CutOff); 2]);
 }
 
 #[test]
@@ -82,12 +87,11 @@ fn a_messages_text_counts_only_if_none_was_streamed() {
 }
 
 #[test]
-fn a_messages_extras_count_only_if_none_of_their_kind_was_streamed() {
-    let details = json!([{"type": "reasoning.text", "text": "a"}]);
-    let message = json!({"choices": [{"message": {"reasoning_details": details, "annotations": [1]}}]});
-    let turn = chat_turn([chat::delta(json!({"reasoning_details": details})), message]);
-    let kinds: Vec<_> = turn.choices()[0].extras().map(|extra| extra.kind).collect();
-    assert_eq!(kinds, [ExtraKind::ReasoningDetails, ExtraKind::Annotations]);
+fn a_thought_that_comes_again_with_its_signature_goes_back_once() {
+    let signed = json!([{"type": "reasoning.text", "text": "a", "signature": "s"}]);
+    let streamed = chat::delta(json!({"reasoning_details": [{"type": "reasoning.text", "text": "a"}]}));
+    let turn = chat_turn([streamed, json!({"choices": [{"message": {"reasoning_details": signed}}]})]);
+    assert_eq!(serde_json::to_value(turn.replay()).unwrap()[0]["reasoning_details"], signed);
 }
 
 #[test]

@@ -100,12 +100,13 @@ fn a_response_with_another_id_takes_the_place_of_the_first() {
     let begin = |id| json!({"type": "message_start", "message": {"id": id}});
     let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
     let empty = json!({"type": "tool_use", "id": "a", "name": "f", "input": {}});
-    let first = [begin("m1"), start(0, thinking()), start(1, text("Well")), start(2, empty)];
+    let limit = json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}});
+    let first = [begin("m1"), start(0, thinking()), start(1, text("Well")), start(2, empty), limit];
     let second = [begin("m2"), start(0, thinking()), start(1, call("b")), begin("m2"), json!({"type": "message_stop"})];
     let run = decode(Dialect::Anthropic, sse(first.iter().chain(&second)));
     assert_eq!((run.calls(), run.turn().id()), (vec![("b", "f", Ok(X))], Some("m2")));
     assert_eq!(replayed(&run), json!([text("Well"), thinking(), call("b")]));
-    assert!(run.quirks().contains(&Quirk::ResponseRestarted));
+    assert_eq!(run.quirks(), [Quirk::FinishReasonMissing, Quirk::ResponseRestarted]);
 }
 
 #[test]
@@ -116,13 +117,21 @@ fn a_streamed_call_that_ends_in_the_chunk_which_interrupts_the_model_is_cut_off(
     };
     let begun = [chat::entry(0, "a", "f", X), chat::entry(1, "b", "f", r#"{"x":1"#)];
     for (word, last) in [("length", Err(CutOff)), ("abort", Err(CutOff)), ("tool_calls", Ok(X))] {
-        let closed = chat::stream(begun.iter().cloned().chain([ending(chat::fragment(1, "}"), word)]));
+        let closed =
+            chat::stream(begun.iter().cloned().chain([ending(chat::fragment(1, "}"), word), chat::finish(word)]));
         assert_eq!(decode(Dialect::Chat, closed).verdicts(), [Ok(X), last]);
 
         let call = |id| json!({"id": id, "function": {"name": "f", "arguments": X}});
         let at_once = ending(chat::delta(json!({"tool_calls": [call("a"), call("b")]})), word);
         assert_eq!(decode(Dialect::Chat, sse([at_once]) + chat::DONE).verdicts(), [Ok(X), last]);
     }
+}
+
+#[test]
+fn a_call_that_arrives_whole_is_good_though_an_interruption_is_written_before_it() {
+    let call = json!({"function": {"name": "f", "arguments": {"x": 1}}});
+    let reply = format!(r#"{{"done":true,"done_reason":"length","message":{{"tool_calls":[{call},{call}]}}}}"#);
+    assert_eq!(decode(Dialect::Ollama, reply).verdicts(), [Ok(X), Ok(X)]);
 }
 
 #[test]

@@ -59,9 +59,8 @@ impl<'a> Detail<'a> {
         let (is_first, is_signed) = (self.members.is_empty(), self.signature.is_some());
         for (key, value) in node::members(piece) {
             match (TEXT_KEYS.into_iter().find(|text_key| *text_key == key), node::text(value)) {
-                // Some versions of LiteLLM send the whole thought again with its signature.
-                (Some("thinking"), Some(text))
-                    if is_signed && self.text.as_ref().is_some_and(|(_, all)| *all == text) => {}
+                // The whole thought may come again with its signature, as from some versions of LiteLLM.
+                (Some(_), Some(text)) if is_signed && self.text.as_ref().is_some_and(|(_, all)| *all == text) => {}
                 (Some(key), Some(text)) => self.text.get_or_insert((key, String::new())).1 += &text,
                 _ if is_first || !matches!(value, "null" | "\"\"") => self.members.push((key, value)),
                 _ => {}

@@ -65,7 +65,6 @@ fn choice(r: &mut Reader, position: i32) {
         "message" => {
             let start = r.mark();
             message(r, true);
-            r.restate_extras(start);
             message_marks = Some(start..r.mark());
         },
         "finish_reason" => r.finish_or_fail(WORDS, "error"),
