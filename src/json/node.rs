@@ -30,12 +30,13 @@ macro_rules! object {
 pub(crate) use object;
 
 impl<'a> Object<'a> {
-    /// The members in order of first appearance, each with its last value.
+    /// The members in order of first appearance, each with its last value. A null erases nothing.
     pub(crate) fn merged(members: impl IntoIterator<Item = (Cow<'a, str>, &'a str)>) -> Self {
         let (mut merged, mut places) = (Vec::new(), BTreeMap::new());
         for (key, value) in members {
             let place = *places.entry(key.clone()).or_insert(merged.len());
             match merged.get_mut(place) {
+                Some(_) if value == "null" => {}
                 Some((_, earlier)) => *earlier = Node::Raw(value),
                 None => merged.push((key, Node::Raw(value))),
             }
@@ -153,9 +154,9 @@ pub(crate) fn values_of<'a>(raw: &'a str, key: &str) -> impl Iterator<Item = &'a
     members(raw).filter_map(move |(name, value)| (name == key).then_some(value))
 }
 
-/// The last value of `key` in a raw object, unless that is null.
+/// The last value of `key` in a raw object that is not null.
 pub(crate) fn member<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
-    values_of(raw, key).last().filter(|value| *value != "null")
+    values_of(raw, key).filter(|value| *value != "null").last()
 }
 
 /// What a raw string stands for.

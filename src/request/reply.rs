@@ -61,9 +61,13 @@ impl Reply {
     ///
     /// # Errors
     ///
-    /// `message` does not serialize.
+    /// `message` does not serialize as an object.
     pub fn raw(message: &(impl Serialize + ?Sized)) -> Result<Self, serde_json::Error> {
-        Ok(Self { call_id: None, status: Status::Verbatim, output: Output::Json(to_raw_value(message)?) })
+        let output = Output::Json(to_raw_value(message)?);
+        if output.json_starting('{').is_none() {
+            return Err(serde::ser::Error::custom("a raw reply must be a JSON object"));
+        }
+        Ok(Self { call_id: None, status: Status::Verbatim, output })
     }
 
     /// The id of the call that it answers.
@@ -91,11 +95,12 @@ impl ToolCall {
         Ok(Reply::to(self.id(), Status::Succeeded, Output::Json(to_raw_value(result)?)))
     }
 
-    /// Answers with a message, item or block that you wrote in the dialect's own format, to send an image, say.
+    /// Answers in the dialect's own format, to send an image, say. That is a content block for Anthropic and Bedrock,
+    /// a part for Gemini, an item for Responses, and else a message.
     ///
     /// # Errors
     ///
-    /// `answer` does not serialize.
+    /// `answer` does not serialize as an object.
     pub fn reply_raw(&self, answer: &(impl Serialize + ?Sized)) -> Result<Reply, serde_json::Error> {
         Ok(Reply { call_id: Some(self.id().into()), ..Reply::raw(answer)? })
     }

@@ -38,7 +38,8 @@ impl Tool {
         Self(Definition::Function(Function { name, description, schema, is_strict: false }))
     }
 
-    /// A function whose arguments are a `T`.
+    /// A function whose arguments are a `T`: a struct, or `()` for none. Several providers refuse an enum here, so
+    /// put that in a field.
     ///
     /// ```
     /// #[derive(schemars::JsonSchema)]
@@ -51,12 +52,7 @@ impl Tool {
     /// ```
     #[cfg(feature = "schema")]
     pub fn of<T: schemars::JsonSchema>(name: impl Into<String>, description: impl Into<String>) -> Self {
-        // Several servers refuse `$schema`, and follow no `$ref`.
-        let settings = schemars::generate::SchemaSettings::draft2020_12().with(|settings| {
-            settings.meta_schema = None;
-            settings.inline_subschemas = true;
-        });
-        let schema = settings.into_generator().into_root_schema_for::<T>();
+        let schema = super::schema::of::<T>();
         Self::new(name, description, serde_json::to_string(&schema).expect("a schema is a JSON value"))
     }
 
@@ -66,8 +62,9 @@ impl Tool {
         Self(Definition::Raw { name: name.into(), json: definition.to_string() })
     }
 
-    /// Asks the provider to hold the model to a function's schema. The schema is not altered, and OpenAI then
-    /// wants every property required and `"additionalProperties": false`.
+    /// Asks the provider to hold the model to a function's schema. The schema is not altered, and a provider
+    /// refuses one outside its subset: OpenAI wants every property required and `"additionalProperties": false`,
+    /// and Anthropic takes no `minimum`. A derived schema seldom fits, so write it for [`Tool::new`].
     #[must_use]
     pub fn strict(mut self, is_strict: bool) -> Self {
         if let Definition::Function(function) = &mut self.0 {

@@ -7,7 +7,7 @@ use alloc::{
     vec::Vec,
 };
 
-use jsonschema::{Retrieve, Uri, ValidationError};
+use jsonschema::{Retrieve, Uri, ValidationError, error::ValidationErrorKind};
 use serde_json::Value;
 
 use super::{InvalidCall, Tools};
@@ -18,6 +18,7 @@ use crate::{
 };
 
 const MAX_PROBLEMS: usize = 5;
+const MAX_ALTERNATIVES: usize = 8;
 /// A problem quotes the wrong value, which may be a whole file.
 const MAX_PROBLEM_CHARS: usize = 300;
 
@@ -89,6 +90,27 @@ impl Validator {
 }
 
 fn describe(error: &ValidationError<'_>) -> String {
+    let mut reasons = Vec::new();
+    collect_reasons(error, &mut reasons);
+    reasons.join(", or ")
+}
+
+/// Where no alternative fits, the model needs to know what each one wants.
+fn collect_reasons(error: &ValidationError<'_>, reasons: &mut Vec<String>) {
+    match error.kind() {
+        _ if reasons.len() == MAX_ALTERNATIVES => {}
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }
+            if !context.is_empty() =>
+        {
+            let mut closest: Vec<_> = context.iter().collect();
+            closest.sort_by_key(|errors| errors.len());
+            closest.iter().filter_map(|errors| errors.first()).for_each(|error| collect_reasons(error, reasons));
+        }
+        _ => reasons.push(reason(error)),
+    }
+}
+
+fn reason(error: &ValidationError<'_>) -> String {
     let path = Some(error.instance_path().as_str()).filter(|path| !path.is_empty()).unwrap_or("the top level");
     let text = format!("at {path}: {error}");
     // The path is at its start, and the rule at its end.

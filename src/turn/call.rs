@@ -151,7 +151,7 @@ impl ToolCall {
     ///
     /// # Errors
     ///
-    /// The arguments do not fit `T`.
+    /// The arguments do not fit `T`, or hold a whole number that 64 bits cannot.
     #[cfg(feature = "simd-json")]
     pub fn parse_simd<T: serde::de::DeserializeOwned>(&self) -> Result<T, simd_json::Error> {
         match self.kind() {

@@ -3,7 +3,7 @@
 use alloc::{borrow::Cow, boxed::Box};
 
 use super::{Dialect, Kept};
-use crate::json::node;
+use crate::json::{node, number};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Count {
@@ -87,6 +87,12 @@ impl Usage {
         counts.filter_map(|(_, count)| count.parse().ok()).fold(0, u64::saturating_add)
     }
 
+    /// A count in Cohere's `billed_units`, which may be all that it reports.
+    fn billed(&self, key: &str) -> u64 {
+        let count = self.0.kept.member("billed_units").and_then(|units| node::member(units, key));
+        count.and_then(|count| number::integer(count.as_bytes())?.try_into().ok()).unwrap_or(0)
+    }
+
     /// Every token that was read for this response, cached or not.
     pub fn total_input_tokens(&self) -> u64 {
         const KEYS: &[&str] = &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
@@ -94,6 +100,7 @@ impl Usage {
         match self.0.dialect {
             Dialect::Anthropic => with_cache.max(self.sum_of_iterations(KEYS)),
             Dialect::Bedrock => with_cache,
+            Dialect::Cohere => self.input_tokens().unwrap_or_else(|| self.billed("input_tokens")),
             _ => self.sum(&[Count::Input, Count::ToolInput]),
         }
     }
@@ -103,6 +110,7 @@ impl Usage {
         let output = self.sum(&[Count::Output]);
         match (self.0.dialect, self.get(Count::Total), self.get(Count::Input)) {
             (Dialect::Anthropic, ..) => output.max(self.sum_of_iterations(&["output_tokens"])),
+            (Dialect::Cohere, ..) => self.output_tokens().unwrap_or_else(|| self.billed("output_tokens")),
             (Dialect::Gemini, ..) => self.sum(&[Count::Output, Count::Reasoning]),
             // Some servers count reasoning in their total alone.
             (_, Some(total), Some(input)) => output.max(total.saturating_sub(input)),

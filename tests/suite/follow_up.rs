@@ -200,6 +200,11 @@ fn replies_must_match_the_calls_one_for_one() {
 }
 
 #[test]
+fn a_raw_reply_must_be_an_object() {
+    assert!(Reply::raw(r#"{"role":"user"}"#).is_err() && call_to("f", "{}").reply_raw(&[1]).is_err());
+}
+
+#[test]
 fn a_made_id_ties_a_call_to_its_reply_and_each_choice_has_its_own_follow_up() {
     let duplicated = turn("chat/id-duplicated.sse");
     let messages = follow_up(&duplicated, calls(&duplicated).iter().map(|call| call.reply("")));

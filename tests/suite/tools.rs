@@ -109,6 +109,8 @@ fn gemini_gets_a_calling_mode_only_beside_functions() {
         fields(&tools, Gemini).unwrap()["toolConfig"].take()
     };
     assert_eq!(config(json!({"googleSearch": {}})), Value::Null);
+    let search = Tools::new([Tool::raw("f", json!({"googleSearch": {}}))]).unwrap();
+    assert_eq!(fields(&search.with_choice(ToolChoice::Required), Gemini), None);
     assert_eq!(
         config(json!({"functionDeclarations": [{"name": "f"}]})),
         json!({"functionCallingConfig": {"mode": "NONE"}})

@@ -280,3 +280,19 @@ fn raw_usage_is_put_together_where_it_comes_in_pieces() {
         json!({"promptTokenCount": 30, "candidatesTokenCount": 12, "thoughtsTokenCount": 5})
     );
 }
+
+#[test]
+fn a_null_erases_no_count_from_raw_usage() {
+    let start = json!({"type": "message_start", "message": {"usage": {"input_tokens": 10}}});
+    let end = json!({"type": "message_delta", "usage": {"input_tokens": null, "output_tokens": 2}});
+    let run = decode(Dialect::Anthropic, sse([start, end]));
+    assert_eq!(raw(run.turn().usage().unwrap()), json!({"input_tokens": 10, "output_tokens": 2}));
+}
+
+#[test]
+fn coheres_totals_are_its_billed_units_if_it_reports_no_tokens() {
+    let usage = json!({"billed_units": {"input_tokens": 5, "output_tokens": 7.0}});
+    let run = decode(Dialect::Cohere, sse([json!({"type": "message-end", "delta": {"usage": usage}})]));
+    let usage = run.turn().usage().unwrap();
+    assert_eq!((usage.input_tokens(), usage.total_input_tokens(), usage.total_output_tokens()), (None, 5, 7));
+}

@@ -79,3 +79,31 @@ fn a_rust_type_gives_a_self_contained_schema() {
     assert_eq!(serde_json::from_value::<Trip>(good).unwrap(), Trip { to: Place { city: "Lima".into() } });
     assert_eq!(validator.check(&call_to("f", r#"{"to":{"city":1}}"#)).unwrap_err().path(), Some("/to/city"));
 }
+
+#[test]
+fn a_type_with_no_fields_gives_an_object_with_no_properties() {
+    #[derive(schemars::JsonSchema)]
+    struct Empty {}
+    for tool in [Tool::of::<()>("f", ""), Tool::of::<Empty>("f", "")] {
+        let schema: Value = serde_json::from_str(tool.schema().unwrap()).unwrap();
+        assert_eq!((&schema["type"], &schema["properties"]), (&json!("object"), &json!({})));
+        assert_eq!(Validator::new(&Tools::new([tool]).unwrap()).unwrap().check(&call_to("f", "{}")), Ok(json!({})));
+    }
+}
+
+#[test]
+fn a_field_of_any_type_has_an_object_for_its_schema() {
+    #[derive(serde::Serialize, schemars::JsonSchema)]
+    struct Setting {
+        value: Value,
+    }
+    assert!(Tool::of::<Setting>("f", "").schema().unwrap().contains(r#""value":{}"#));
+}
+
+#[test]
+fn a_failure_says_what_each_alternative_wants() {
+    let unit = json!({"anyOf": [{"oneOf": [{"const": "C"}, {"const": "F"}]}, {"type": "null"}]});
+    let invalid = validator(json!({"properties": {"u": unit}})).unwrap().check(&call_to("f", r#"{"u":"K"}"#));
+    let words = r#"at /u: "C" was expected, or at /u: "F" was expected, or at /u: "K" is not of type "null""#;
+    assert_eq!(invalid.unwrap_err().to_string(), format!(r#"invalid arguments for "f": {words}"#));
+}

@@ -56,6 +56,9 @@ pub(super) fn tools<'a>(offer: &Offer<'a>) -> Result<Object<'a>, Unsupported> {
     let config = match offer.choice {
         // The API refuses a mode beside built-in tools alone, and it would not govern them.
         Some(ToolChoice::Auto | ToolChoice::None) if !offer.tools.iter().any(declares_functions) => None,
+        Some(ToolChoice::Required) if !offer.tools.iter().any(declares_functions) => {
+            return Err(Unsupported("a required call without a function"));
+        }
         // `ANY` holds the model to the schemas too.
         None | Some(ToolChoice::Auto) if offer.functions().any(|f| f.is_strict) => {
             Some(object! { "mode": "VALIDATED" })
