@@ -43,7 +43,9 @@ impl Assembler {
             }
             Subject::Known(part) => part,
             Subject::Resumed(part) => {
-                index_value(index, payload).into_iter().for_each(|index| self.move_index(index, part));
+                if let Some(index) = index_value(index, payload) {
+                    self.move_index(index, part);
+                }
                 let draft = self.draft_mut(part);
                 (draft.is_closed, draft.is_resumed) = (false, true);
                 part
@@ -166,7 +168,7 @@ impl Assembler {
             Some(rest) if !is_json || json::validate(draft.current()).is_err() => {
                 self.write_with_care(part, |draft| draft.push_str(rest))
             }
-            // It states only what came since.
+            // The snapshot of a resumed text may state only what came since.
             None if draft.is_resumed && draft.current().ends_with(&snapshot) => Ok(()),
             None if draft.is_resumed => self.write_with_care(part, |draft| draft.push_str(&snapshot)),
             // A placeholder is no better than broken text: it could run as a call with no arguments.

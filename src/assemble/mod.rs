@@ -80,7 +80,7 @@ pub(crate) struct Assembler {
     is_started: bool,
     id: Option<String>,
     model: Option<String>,
-    /// Those that took over from the first two, which the start event shows.
+    /// The response and the model that took over. The start event shows the first ones.
     last_id: Option<String>,
     last_model: Option<String>,
     timestamp: Option<u64>,
