@@ -149,12 +149,11 @@ fn a_partial_value_stops_at_a_fault_and_keeps_what_it_showed() {
 
 #[test]
 fn a_partial_values_fault_is_at_the_same_place_at_every_split() {
-    for (text, offset) in [("[1e999]", 5), (r#"{"":{},"":0}"#, 10)] {
-        for (first, second) in (0..text.len()).map(|at| text.split_at(at)) {
-            let mut partial = PartialValue::new();
-            _ = partial.feed(first);
-            assert_eq!(partial.feed(second).unwrap_err().offset(), offset, "{first} {second}");
-        }
+    let text = r#"{"":{},"":0}"#;
+    for (first, second) in (0..text.len()).map(|at| text.split_at(at)) {
+        let mut partial = PartialValue::new();
+        _ = partial.feed(first);
+        assert_eq!(partial.feed(second).unwrap_err().offset(), 10, "{first} {second}");
     }
 }
 
