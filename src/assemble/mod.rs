@@ -170,6 +170,7 @@ impl Assembler {
                 self.extra(kind, about, json, is_cumulative, payload)?
             }
             Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
+            // The first payload's id has just become the response's.
             Delta::Begin(_) if self.payload_number == 1 => {}
             Delta::Begin(id) => self.begin_again(id, payload)?,
             Delta::Finish(word) => self.finish(word, payload)?,
@@ -263,7 +264,7 @@ impl Assembler {
     #[inline(never)]
     fn finish(&mut self, word: Word, payload: &Payload<'_>) -> Applied {
         let finish = match word {
-            Word::Known(&(word, reason)) => Finish { reason, word: word.into() },
+            Word::Known(&word, reason) => Finish { reason, word: word.into() },
             Word::Unknown(word, reason) => {
                 let word = payload.unescaped(word);
                 self.charge(word.len())?;

@@ -90,12 +90,16 @@ impl Clues<'_> {
         self.continued().map_or(if is_late { Subject::Late } else { Subject::New }, Subject::Known)
     }
 
-    /// A message that was done at another index, and is announced again at that of the call which has since been done.
+    /// A message that was done at another index, and is announced again at that of a later call.
     fn resumed(&self) -> Option<u32> {
-        let message = self.by_item_id.filter(|&part| self.lane == Lane::Text && !self.is_unsteady(part))?;
+        let is_done_message = |&part: &u32| {
+            let Draft { lane, announcement, is_closed, .. } = *self.draft(part);
+            lane == Lane::Text && announcement == Announcement::Steady && is_closed
+        };
+        let message = self.by_item_id.filter(|part| self.lane == Lane::Text && is_done_message(part))?;
         let call = self.assembler.latest(Lane::Call).filter(|&call| call > message)?;
         let is_here = |part| Some(self.draft(part).wire_index) == self.index;
-        (self.has_the_lane(message) && !self.is_open(message) && !is_here(message) && is_here(call)).then_some(message)
+        (!is_here(message) && is_here(call)).then_some(message)
     }
 
     /// The open part whose fragments came before its announcement.

@@ -106,7 +106,7 @@ impl Reader<'_> {
         let known = find(written).or_else(|| find(unescape(written).as_bytes()));
         // The word was decided on, so it must stay as it is.
         (slot.shape, slot.is_hole) = (Shape::Span, known.is_none());
-        Some(known.map_or(Word::Unknown(id, FinishReason::Other), Word::Known))
+        Some(known.map_or(Word::Unknown(id, FinishReason::Other), |(word, reason)| Word::Known(word, *reason)))
     }
 
     /// Reads a finish reason.

@@ -293,18 +293,19 @@ pub(crate) type Words = &'static [(&'static str, FinishReason)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Word {
-    Known(&'static (&'static str, FinishReason)),
+    /// The second reference keeps a delta small.
+    Known(&'static &'static str, FinishReason),
     Unknown(SlotId, FinishReason),
 }
 
 impl Word {
     pub(crate) fn reason(self) -> FinishReason {
-        let (Self::Known(&(_, reason)) | Self::Unknown(_, reason)) = self;
+        let (Self::Known(_, reason) | Self::Unknown(_, reason)) = self;
         reason
     }
 
     pub(crate) fn is(self, word: &str) -> bool {
-        matches!(self, Self::Known((known, _)) if *known == word)
+        matches!(self, Self::Known(&known, _) if known == word)
     }
 }
 

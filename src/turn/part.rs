@@ -27,7 +27,7 @@ pub struct Part {
     pub(crate) kept: Kept,
     /// Whether its dialect's closing event came.
     pub(crate) is_closed: bool,
-    /// Whether that event said that it was cut short.
+    /// Whether that event said that it was cut short, or another response took over.
     pub(crate) is_cut: bool,
 }
 

@@ -46,21 +46,11 @@ pub(super) fn native_reason(r: &mut Reader) -> Option<FinishReason> {
 /// Gives the meaning of an interruption to a normal word since `mark`. OpenRouter says `tool_calls` after any call.
 #[cold]
 pub(super) fn reveal(r: &mut Reader, mark: usize, interruption: FinishReason) {
-    const HIDING: Words = &[
-        ("tool_calls", TokenLimit),
-        ("tool_calls", Filtered),
-        ("tool_calls", MalformedCall),
-        ("tool_calls", Failed),
-        ("stop", TokenLimit),
-        ("stop", Filtered),
-        ("stop", MalformedCall),
-        ("stop", Failed),
-    ];
     for delta in r.since(mark) {
-        if let Delta::Finish(word) = delta
-            && let Some(revealed) = HIDING.iter().find(|(known, reason)| word.is(known) && *reason == interruption)
+        if let Delta::Finish(Word::Known(word, reason)) = delta
+            && matches!(**word, "tool_calls" | "stop")
         {
-            *word = Word::Known(revealed);
+            *reason = interruption;
         }
     }
 }

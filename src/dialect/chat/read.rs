@@ -88,7 +88,7 @@ fn choice(r: &mut Reader, position: i32) {
         // The reply is whole, and its other choices stand. This one stopped short, as at a token limit.
         Some(json) if is_reply => {
             r.push(Delta::extra(ExtraKind::Error, json));
-            r.insert(mark, Delta::Finish(Word::Known(&("", Failed))));
+            r.insert(mark, Delta::Finish(Word::Known(&"", Failed)));
         }
         Some(json) => r.end(Ending::Error(Some(json))),
         None => {}

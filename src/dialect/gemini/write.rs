@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer, id_if_sent, message_of, name},
     json::node::{self, Node, Object, object},
-    request::{Answer, Definition, Output, Tool, ToolChoice},
+    request::{Answer, Definition, Output, ToolChoice},
     turn::{Choice, Lane, Part},
 };
 
@@ -49,14 +49,14 @@ pub(super) fn tools<'a>(offer: &Offer<'a>) -> Result<Object<'a>, Unsupported> {
         Definition::Raw { json, .. } => Some(Node::Raw(json)),
         Definition::Function(_) => None,
     });
-    let declares_functions = |tool: &Tool| match &tool.0 {
+    let has_functions = offer.tools.iter().any(|tool| match &tool.0 {
         Definition::Raw { json, .. } => node::members(json).any(|(key, _)| key.starts_with("function")),
         Definition::Function(_) => true,
-    };
+    });
     let config = match offer.choice {
         // The API refuses a mode beside built-in tools alone, and it would not govern them.
-        Some(ToolChoice::Auto | ToolChoice::None) if !offer.tools.iter().any(declares_functions) => None,
-        Some(ToolChoice::Required) if !offer.tools.iter().any(declares_functions) => {
+        Some(ToolChoice::Auto | ToolChoice::None) if !has_functions => None,
+        Some(ToolChoice::Required) if !has_functions => {
             return Err(Unsupported("a required call without a function"));
         }
         // `ANY` holds the model to the schemas too.

@@ -51,7 +51,7 @@ pub(super) fn payload(r: &mut Reader) {
     });
     words!(name, {
         // In case the response itself has no status.
-        "incomplete" => r.push(Delta::Finish(Word::Known(&INCOMPLETE))),
+        "incomplete" => r.push(Delta::Finish(Word::Known(&INCOMPLETE.0, INCOMPLETE.1))),
         "failed" => r.end(Ending::Error(None)),
         _ => {},
     });
