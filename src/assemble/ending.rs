@@ -53,11 +53,11 @@ impl Assembler {
         let draft = self.draft(part);
         let Some(choice) = self.choice_at(draft.choice) else { return Evidence::None };
         let last_entry = draft.call.as_ref().map_or(draft.opened_in, |call| call.last_entry);
-        // Some servers close the JSON of a call that was still being written.
-        if choice.interrupted_in.is_some_and(|number| number <= last_entry)
+        // No later reason makes up for it, and some servers close the JSON of a call that was still being written.
+        if let Some(interrupted_in) = choice.interrupted_in
             && choice.latest[Lane::Call as usize] == Some(part)
         {
-            return Evidence::Cut;
+            return if interrupted_in <= last_entry { Evidence::Cut } else { Evidence::None };
         }
         let Some(has_marker) = marker else { return Evidence::None };
         let is_clean = choice

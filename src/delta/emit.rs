@@ -103,10 +103,15 @@ impl Reader<'_> {
         let slot = self.script.slots.get_mut(id.place())?;
         let (written, find) =
             (&self.cursor.bytes[slot.range()], |word: &[u8]| words.iter().find(|(known, _)| known.as_bytes() == word));
-        let known = find(written).or_else(|| find(unescape(written).as_bytes()));
+        let word = match find(written).or_else(|| find(unescape(written).as_bytes())) {
+            Some((word, reason)) => Some(Word::Known(word, *reason)),
+            // DashScope quotes it.
+            None if written == b"null" => None,
+            None => Some(Word::Unknown(id, FinishReason::Other)),
+        };
         // The word was decided on, so it must stay as it is.
-        (slot.shape, slot.is_hole) = (Shape::Span, known.is_none());
-        Some(known.map_or(Word::Unknown(id, FinishReason::Other), |(word, reason)| Word::Known(word, *reason)))
+        (slot.shape, slot.is_hole) = (Shape::Span, matches!(word, Some(Word::Unknown(..))));
+        word
     }
 
     /// Reads a finish reason.
@@ -137,8 +142,8 @@ impl Reader<'_> {
         self.since(mark).iter().rev().find_map(|delta| if let Delta::Finish(word) = *delta { Some(word) } else { None })
     }
 
-    /// Says that the last block since `mark` is cut off, if it is a call. A whole reply holds arguments as an object,
-    /// which the server closes wherever the model was interrupted.
+    /// Says that the last block since `mark` is cut off, if it is a call. A server that sends arguments as an object
+    /// closes that wherever the model was interrupted.
     #[cold]
     pub(crate) fn cut_last_call(&mut self, mark: usize) {
         let Some(last) = self.since(mark).iter().rposition(|delta| matches!(delta, Delta::Open { .. })) else { return };

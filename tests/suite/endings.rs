@@ -97,6 +97,22 @@ fn the_last_reason_wins_except_that_stop_replaces_none() {
 }
 
 #[test]
+fn a_later_reason_does_not_vouch_for_a_call_that_was_interrupted() {
+    for (arguments, verdict) in [("", Err(CutOff)), (r#"{"x":1}"#, Ok(r#"{"x":1}"#))] {
+        let chunks = [entry(0, "a", "f", arguments), finish("length"), finish("tool_calls")];
+        assert_eq!(decode(Dialect::Chat, sse(chunks) + DONE).verdicts(), [verdict]);
+    }
+}
+
+#[test]
+fn a_quoted_null_is_no_reason() {
+    let chunks = sse(vec![json!({"choices": [{"delta": {"content": "a"}, "finish_reason": "null"}]}); 3]);
+    assert_eq!(decode(Dialect::Chat, &chunks).error_kind(), Some(ErrorKind::Truncated));
+    let last = json!({"choices": [{"delta": {"content": "a"}, "finish_reason": "stop"}]});
+    assert_eq!(decode(Dialect::Chat, chunks + &sse([last])).turn().finish().unwrap().word(), "stop");
+}
+
+#[test]
 fn stop_means_tool_calls_only_in_the_choice_that_has_them() {
     let other = json!({"choices": [{"index": 1, "delta": {"content": "b"}, "finish_reason": "stop"}]});
     let run = decode(Dialect::Chat, chat::stream([other, entry(0, "a", "f", CLOSED)]));
@@ -116,7 +132,14 @@ fn each_dialects_words_mean_the_same() {
     check(
         Dialect::Chat,
         finish,
-        &[("stop", Stop), ("eos", Stop), ("length", TokenLimit), ("content_filter", Filtered)],
+        &[
+            ("stop", Stop),
+            ("eos", Stop),
+            ("length", TokenLimit),
+            ("content_filter", Filtered),
+            ("RECITATION", Filtered),
+            ("function_call_filter: MALFORMED_FUNCTION_CALL", MalformedCall),
+        ],
     );
     check(
         Dialect::Responses,
@@ -160,7 +183,12 @@ fn each_dialects_words_mean_the_same() {
     check(
         Dialect::Bedrock,
         |word| json!({"messageStop": {"stopReason": word}}),
-        &[("end_turn", Stop), ("guardrail_intervened", Filtered), ("malformed_tool_use", MalformedCall)],
+        &[
+            ("end_turn", Stop),
+            ("guardrail_intervened", Filtered),
+            ("malformed_tool_use", MalformedCall),
+            ("malformed_model_output", MalformedCall),
+        ],
     );
 }
 

@@ -128,10 +128,15 @@ fn a_streamed_call_that_ends_in_the_chunk_which_interrupts_the_model_is_cut_off(
 }
 
 #[test]
-fn a_call_that_arrives_whole_is_good_though_an_interruption_is_written_before_it() {
+fn the_last_call_of_the_ollama_line_that_interrupts_the_model_is_cut_off() {
     let call = json!({"function": {"name": "f", "arguments": {"x": 1}}});
-    let reply = format!(r#"{{"done":true,"done_reason":"length","message":{{"tool_calls":[{call},{call}]}}}}"#);
-    assert_eq!(decode(Dialect::Ollama, reply).verdicts(), [Ok(X), Ok(X)]);
+    let line = format!(r#""message":{{"tool_calls":[{call},{call}]}}"#);
+    for (word, last) in [("length", Err(CutOff)), ("stop", Ok(X))] {
+        let end = format!(r#""done":true,"done_reason":"{word}""#);
+        assert_eq!(decode(Dialect::Ollama, format!("{{{end},{line}}}")).verdicts(), [Ok(X), last]);
+        assert_eq!(decode(Dialect::Ollama, format!("{{{line},{end}}}")).verdicts(), [Ok(X), last]);
+        assert_eq!(decode(Dialect::Ollama, format!("{{{line},\"done\":false}}\n{{{end}}}")).verdicts(), [Ok(X); 2]);
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ const WORDS: Words = &[
     ("guardrail_intervened", Filtered),
     ("content_filtered", Filtered),
     ("malformed_tool_use", MalformedCall),
+    ("malformed_model_output", MalformedCall),
 ];
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,7 +8,7 @@ use crate::{
 const WORDS: Words = &[("stop", Stop), ("length", TokenLimit)];
 
 pub(super) fn payload(r: &mut Reader) {
-    let (mut model, mut created) = (None, None);
+    let (mut model, mut created, mut reason) = (None, None, None);
     members!(r, {
         "model" => model = r.text(),
         "created_at" => created = r.raw(),
@@ -19,7 +19,7 @@ pub(super) fn payload(r: &mut Reader) {
                 r.end(Ending::Last);
             }
         },
-        "done_reason" => _ = r.finish(WORDS),
+        "done_reason" => reason = r.finish(WORDS),
         "prompt_eval_count" => metric(r, |r| r.count(Count::Input)),
         "prompt_eval_cached_count" => metric(r, |r| r.count(Count::CacheRead)),
         "eval_count" => metric(r, |r| r.count(Count::Output)),
@@ -31,6 +31,9 @@ pub(super) fn payload(r: &mut Reader) {
         "error" => r.error(),
     });
     r.identity(None, model, created);
+    if reason.is_some_and(|word| word.reason().interrupts()) {
+        r.cut_last_call(0);
+    }
 }
 
 /// There is no usage object, so one is made of these members.
