@@ -197,6 +197,8 @@ impl Assembler {
         let evidence = match closing {
             _ if draft.open_call().is_none() => return,
             Closing::Done if draft.is_waiting_free_text() || self.is_disputed(part) => return,
+            // It may be the rest of the call before it.
+            Closing::Stop if self.is_orphan(part) => return,
             Closing::Stop | Closing::Done => Evidence::None,
             Closing::Whole => Evidence::Whole,
             Closing::Cut => Evidence::Cut,

@@ -122,7 +122,7 @@ impl Assembler {
         }
     }
 
-    fn is_orphan(&self, part: u32) -> bool {
+    pub(super) fn is_orphan(&self, part: u32) -> bool {
         let draft = self.draft(part);
         draft.open_call().is_some() && draft.name().is_none() && draft.wire_id().is_none()
     }

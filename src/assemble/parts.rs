@@ -15,7 +15,7 @@ use crate::{
     hint::mostly,
     json::text::Appender,
     limits::Limit,
-    turn::{Lane, Quirk},
+    turn::Lane,
 };
 
 impl Assembler {
@@ -173,7 +173,7 @@ impl Assembler {
         let draft = self.draft(part);
         // JSON that was not whole when its call closed has no verdict yet, and takes the rest late.
         if draft.has_verdict() || draft.is_waiting_free_text() {
-            self.quirks.insert(Quirk::FragmentAfterEnd);
+            self.refuse_late_fragment(part);
             return Ok(());
         }
         let is_started = draft.call.as_ref().is_none_or(|call| call.is_started);

@@ -40,6 +40,8 @@ pub(super) struct Paths {
     string_continues: bool,
     surrogates: Surrogates,
     is_out_of_order: bool,
+    /// How much of the call's text came by paths.
+    written: usize,
     pub(super) fault: Option<BrokenReason>,
 }
 
@@ -47,28 +49,25 @@ impl Assembler {
     #[inline(never)]
     pub(super) fn set_path(
         &mut self,
-        path: SlotId,
+        path: Option<SlotId>,
         value: PathValue,
         continues: bool,
         payload: &Payload<'_>,
     ) -> Applied {
         let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
         let Some(call) = self.drafts[part as usize].open_call_mut() else {
-            self.quirks.insert(Quirk::FragmentAfterEnd);
+            self.refuse_late_fragment(part);
             return Ok(());
         };
         let paths = call.paths.get_or_insert_default();
         paths.string_continues = continues;
-        let value = match value {
-            _ if paths.fault.is_some() => return Ok(()),
-            PathValue::Missing => return Ok(()),
-            PathValue::Null => Ok((Value::Null, "null".into())),
-            PathValue::Scalar(raw) => scalar(&payload.raw(raw)),
-            PathValue::String(content) => Ok(paths.string_piece(content.map_or(b"", |content| payload.bytes(content)))),
-        };
-        let path = payload.text(path);
-        match value.and_then(|(value, text)| paths.set(parse_path(&path)?, value, &text)) {
+        if paths.fault.is_some() || value == PathValue::Missing {
+            return Ok(());
+        }
+        let path = path.map_or_default(|path| payload.text(path));
+        match parse_path(&path).and_then(|path| paths.add(path, value, payload)) {
             Ok((fragment, tree_bytes)) => {
+                paths.written += fragment.len();
                 self.charge(tree_bytes)?;
                 self.write_with_care(part, |draft| draft.push_str(&fragment))
             }
@@ -82,10 +81,16 @@ impl Assembler {
     /// Closes the text of a call that came by paths, unless a string is unfinished and that `is_certain` is false.
     /// Returns whether the part may close.
     pub(super) fn close_paths(&mut self, part: u32, is_certain: bool) -> bool {
+        let len = self.draft(part).text.len();
         let Some(call) = self.draft_mut(part).open_call_mut() else { return true };
         let Some(paths) = call.paths.as_mut().filter(|paths| paths.fault.is_none()) else { return true };
         if paths.string_continues && paths.last_is_string && !is_certain {
             return false;
+        }
+        if paths.is_out_of_order && paths.written < len {
+            // The tree lacks the arguments that came whole.
+            paths.fault = Some(BrokenReason::Ambiguous);
+            return true;
         }
         let reordered = paths.is_out_of_order.then(|| paths.root.to_string());
         let closers = if paths.is_out_of_order { String::new() } else { paths.closers(0) };
@@ -101,6 +106,24 @@ impl Assembler {
 }
 
 impl Paths {
+    /// As `set`, for a value in `payload`.
+    fn add(
+        &mut self,
+        path: Vec<Step>,
+        value: PathValue,
+        payload: &Payload<'_>,
+    ) -> Result<(String, usize), BrokenReason> {
+        let (value, text) = match value {
+            // The last string stops in the middle of a character.
+            _ if self.surrogates.is_waiting() && path != self.last => return Err(BrokenReason::Malformed),
+            PathValue::Missing | PathValue::Unknown => return Err(BrokenReason::Malformed),
+            PathValue::Null => (Value::Null, "null".into()),
+            PathValue::Scalar(raw) => scalar(&payload.raw(raw))?,
+            PathValue::String(content) => self.string_piece(content.map_or(b"", |content| payload.bytes(content))),
+        };
+        self.set(path, value, &text)
+    }
+
     /// The value, and its text without quotes.
     fn string_piece(&mut self, content: &[u8]) -> (Value, String) {
         let mut piece = String::new();

@@ -19,12 +19,26 @@ impl Assembler {
         is_started
     }
 
-    /// As `withdraw`, and nothing of the part goes back to the server.
+    /// As `withdraw`, for a call that has ended too, and nothing of the part goes back to the server.
     pub(super) fn discard(&mut self, part: u32) -> bool {
+        if self.draft(part).lane == Lane::Call && self.draft(part).has_verdict() {
+            self.records.push(Record::CallWithdrawn { part });
+        }
         let is_withdrawn = self.withdraw(part);
         let draft = self.draft_mut(part);
         (draft.lane, draft.kept) = (Lane::Other, Kept::default());
         is_withdrawn
+    }
+
+    /// Leaves out a fragment that comes after its call's end. It shows that a call which ended empty was not.
+    #[cold]
+    pub(super) fn refuse_late_fragment(&mut self, part: u32) {
+        self.quirks.insert(Quirk::FragmentAfterEnd);
+        let draft = self.draft(part);
+        let verdict = draft.call.as_ref().and_then(|call| call.verdict.as_ref());
+        if draft.lane == Lane::Call && matches!(verdict, Some(Ok(call)) if call.arguments() == "{}") {
+            self.discard(part);
+        }
     }
 
     /// A response with another id takes over. Of the first, only text goes back.
@@ -50,9 +64,6 @@ impl Assembler {
         let end = self.parts().end;
         for part in mem::replace(&mut self.withdrawn_until, end)..end {
             if self.draft(part).lane == Lane::Call {
-                if self.draft(part).has_verdict() {
-                    self.records.push(Record::CallWithdrawn { part });
-                }
                 self.discard(part);
             }
         }

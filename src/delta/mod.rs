@@ -218,7 +218,7 @@ pub(crate) enum Delta {
     },
     /// Sets the argument at a JSON path in the latest call.
     SetPath {
-        path: SlotId,
+        path: Option<SlotId>,
         value: PathValue,
         continues: bool,
     },
@@ -317,6 +317,8 @@ pub(crate) enum PathValue {
     Null,
     /// An entry that only says whether a string continues.
     Missing,
+    /// A kind of value that is not known. The call must not run without it.
+    Unknown,
 }
 
 /// What a payload says about the end of the stream.

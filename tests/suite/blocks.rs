@@ -69,6 +69,16 @@ fn a_late_fragment_completes_a_call_but_changes_no_verdict() {
 }
 
 #[test]
+fn a_block_with_no_start_may_hold_the_rest_of_the_call_before_it() {
+    for (first, rest) in [X.split_at(0), X.split_at(5)] {
+        let events = [start(0, "a"), input(0, first), stop(0), input(2, rest), stop(2)];
+        let run = anthropic(&events, "tool_use");
+        assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X)], vec![IndexChanged]));
+        assert_eq!(anthropic(&events, "max_tokens").verdicts(), [Err(CutOff), Err(NoName)]);
+    }
+}
+
+#[test]
 fn a_block_opens_on_first_use() {
     assert_eq!(anthropic(&[input(0, X), start(0, "a"), stop(0)], "tool_use").calls(), [("a", "f", Ok(X))]);
     assert_eq!(anthropic(&[input(0, X), stop(0)], "tool_use").verdicts(), [Err(NoName)]);

@@ -1,7 +1,7 @@
 //! Gemini's `partialArgs`: arguments that arrive as values at JSON paths.
 
 use serde_json::{Value, json};
-use toolstream::{BrokenReason, BrokenReason::*, Dialect, Quirk::*};
+use toolstream::{BrokenReason, BrokenReason::*, Dialect, ErrorKind, Quirk::*};
 
 use crate::support::{
     run::{Run, decode},
@@ -135,6 +135,37 @@ fn a_path_that_cannot_be_followed_breaks_the_call_for_good() {
     assert_broken(&[set("$.a.b", 1), set("$.a[0]", 2)], Malformed);
     assert_broken(&[set("$.a", json!([1]))], Malformed);
     assert_broken(&[set("$[0]", 1)], NotAnObject);
+}
+
+#[test]
+fn a_call_does_not_run_without_a_value_that_was_sent() {
+    let entry = |entry: Value| event(json!({"partialArgs": [entry], "willContinue": true}));
+    assert_broken(&[set("$.a", "x"), entry(json!({"stringValue": "y"}))], Malformed);
+    assert_broken(&[set("$.a", "x"), entry(json!({"jsonPath": "$.b", "listValue": [1]}))], Malformed);
+    assert_in_order(&[set("$.a", "x"), entry(json!({"jsonPath": "$.a", "note": 1})), entry(json!({}))], r#"{"a":"x"}"#);
+
+    let whole = [event(json!({"args": {"c": 1}, "willContinue": true}))];
+    let reordered = [set("$.a", 1), set("$.b", 2), set("$.a", 3)];
+    assert_broken(&[&whole[..], &reordered].concat(), Ambiguous);
+    assert_broken(&[&reordered[..], &whole].concat(), Ambiguous);
+
+    let half = sse([open(), set_piece("$.a", "HIGH".into(), true), set("$.b", "y"), close(), finish("STOP")]);
+    assert_eq!(decode(Dialect::Gemini, half.replace("HIGH", r"\ud83d")).verdicts(), [Err(Malformed)]);
+}
+
+#[test]
+fn a_lone_line_that_leaves_a_call_open_is_no_whole_reply() {
+    let run = decode(Dialect::Gemini, format!("{}\n", open()));
+    assert_eq!((run.error_kind(), run.verdicts()), (Some(ErrorKind::Truncated), vec![Err(CutOff)]));
+}
+
+#[test]
+fn a_call_that_ended_empty_is_withdrawn_if_its_arguments_follow() {
+    for late in [set("$.a", 1), event(json!({"name": "", "args": {"a": 1}}))] {
+        let events = [event(json!({"name": "f", "args": {}})), late.clone(), late, finish("STOP")];
+        let run = decode(Dialect::Gemini, sse(events));
+        assert_eq!((run.verdicts(), run.quirks(), run.turn().replay().len()), (vec![], vec![FragmentAfterEnd], 0));
+    }
 }
 
 #[test]

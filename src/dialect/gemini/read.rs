@@ -55,9 +55,18 @@ pub(super) fn payload(r: &mut Reader) {
     });
     r.identity(id, model, created);
     // From a host's own framing, a chunk looks just like a whole reply.
-    if r.carrier == Carrier::Body {
+    if r.carrier == Carrier::Body && !leaves_call_open(r.since(0)) {
         r.end(Ending::Reply);
     }
+}
+
+fn leaves_call_open(deltas: &[Delta]) -> bool {
+    let is_open_after = |delta: &Delta| match delta {
+        Delta::Open { lane: Lane::Call, .. } => Some(true),
+        Delta::Close { lane: Lane::Call, .. } => Some(false),
+        _ => None,
+    };
+    deltas.iter().rev().find_map(is_open_after) == Some(true)
 }
 
 fn candidate(r: &mut Reader, position: i32) {
@@ -160,8 +169,14 @@ fn partial_argument(r: &mut Reader) {
             value = value.or(Some(PathValue::Null));
         },
         "willContinue" => continues = r.flag(),
+        _ => {
+            let is_value = r.key().ends_with("Value");
+            value = value.or(r.raw().filter(|_| is_value).map(|_| PathValue::Unknown));
+        },
     });
-    r.push_with(path, |path| Delta::SetPath { path, value: value.unwrap_or(PathValue::Missing), continues });
+    if path.is_some() || value.is_some() {
+        r.push(Delta::SetPath { path, value: value.unwrap_or(PathValue::Missing), continues });
+    }
 }
 
 fn usage(r: &mut Reader) {
