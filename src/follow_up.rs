@@ -17,7 +17,8 @@ impl Choice {
     /// numbers survive. A broken call has `{}` for arguments, since several servers refuse text that is not JSON.
     /// A choice that holds nothing gives no message, since they refuse an empty one too.
     pub fn replay(&self) -> Vec<Box<RawValue>> {
-        if self.parts().next().is_none() && self.extras().next().is_none() && self.kept.is_empty() {
+        if self.parts().next().is_none() && !self.extras().any(|extra| extra.kind.is_content()) && self.kept.is_empty()
+        {
             return Vec::new();
         }
         (self.dialect.wire().replay)(self).iter().map(Node::to_raw).collect()

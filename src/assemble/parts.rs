@@ -251,10 +251,10 @@ impl Assembler {
         self.charge(raw.len())?;
         let kept = &mut self.drafts[part as usize].kept;
         let before = kept.as_str().len() + raw.len();
-        if payload.slot(json).shape == Shape::Member {
-            kept.add(&raw)
-        } else {
-            kept.replace(&raw)
+        match (payload.slot(json).shape, lane) {
+            (Shape::Member, Lane::Other) => kept.add_piece(&raw),
+            (Shape::Member, _) => kept.add(&raw),
+            _ => kept.replace(&raw),
         }
         // What was replaced, or was a repeat, is not kept.
         self.kept_bytes = self.kept_bytes + kept.as_str().len() - before;

@@ -32,7 +32,9 @@ impl Assembler {
     ) -> bool {
         match (opening, subject) {
             (Opening::Added, Subject::New | Subject::Late) => {
-                index == Index::Latest || self.find(lane, index, payload).is_some_and(|part| self.is_open(part))
+                let is_taken = |lane| self.find(lane, index, payload).is_some_and(|part| self.is_open(part));
+                // Ollama moves a message to the next index when reasoning interrupts it.
+                index == Index::Latest || is_taken(lane) || lane == Lane::Reasoning && is_taken(Lane::Text)
             }
             (Opening::Added | Opening::Done, Subject::Known(part)) => !self.draft(part).announcement.has_come(),
             _ => false,
@@ -56,6 +58,9 @@ impl Assembler {
         match (own, by_index, item) {
             (Some(part), ..) if own != by_index => self.move_index(place, part),
             (None, None, _) if let Some(part) = announced().filter(|&part| self.is_open_at(part, place)) => {
+                self.move_index(place, part)
+            }
+            (None, None, _) if let Some(part) = by_item_id.filter(|&part| lane == Lane::Text && self.is_open(part)) => {
                 self.move_index(place, part)
             }
             (None, Some(earlier), Some(_)) if by_item_id.is_none() && !self.is_open(earlier) => {

@@ -74,7 +74,10 @@ impl Framer {
         let (total, headers) = (number_at(prelude, 0) as usize, number_at(prelude, 4) as usize);
         match total.checked_sub(headers).and_then(|rest| rest.checked_sub(PRELUDE_BYTES + CRC_BYTES)) {
             None => Err(Halt::malformed("an AWS frame is shorter than its headers", offset, prelude)),
-            Some(payload) if payload > max_payload || headers > MAX_HEADER_BYTES => Err(Halt::TooLarge),
+            Some(payload) if payload > max_payload => Err(Halt::TooLarge),
+            Some(_) if headers > MAX_HEADER_BYTES => {
+                Err(Halt::malformed("an AWS frame has over 128 KiB of headers", offset, prelude))
+            }
             Some(_) => Ok(total),
         }
     }

@@ -38,8 +38,8 @@ impl Tool {
         Self(Definition::Function(Function { name, description, schema, is_strict: false }))
     }
 
-    /// A function whose arguments are a `T`: a struct, or `()` for none. Several providers refuse an enum here, so
-    /// put that in a field.
+    /// A function whose arguments are a `T`: a struct, such as `struct Nothing {}` for none. Several providers
+    /// refuse an enum here, so put that in a field.
     ///
     /// ```
     /// #[derive(schemars::JsonSchema)]

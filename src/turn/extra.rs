@@ -32,6 +32,13 @@ pub enum ExtraKind {
     Error,
 }
 
+impl ExtraKind {
+    /// Whether it is worth a message in the next request, even with no part beside it.
+    pub(crate) fn is_content(self) -> bool {
+        matches!(self, Self::Audio | Self::ReasoningDetails | Self::ThinkingBlocks)
+    }
+}
+
 /// One piece of raw JSON, as one payload held it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

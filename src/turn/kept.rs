@@ -32,12 +32,15 @@ impl Kept {
 
     /// Appends `members`, one or more `"key": value`, unless they are what was appended last.
     pub(crate) fn add(&mut self, members: &str) {
-        let earlier = inside(&self.json);
-        let is_repeat = earlier.strip_suffix(members).is_some_and(|before| before.is_empty() || before.ends_with(','));
-        if members.is_empty() || is_repeat {
-            return;
+        let before = inside(&self.json).strip_suffix(members);
+        if !members.is_empty() && !before.is_some_and(|before| before.is_empty() || before.ends_with(',')) {
+            self.add_piece(members);
         }
-        self.may_repeat = !earlier.is_empty();
+    }
+
+    /// As `add`, for a piece of something, which may well equal the one before.
+    pub(crate) fn add_piece(&mut self, members: &str) {
+        self.may_repeat = !inside(&self.json).is_empty();
         self.json.truncate(if self.may_repeat { self.json.len() - 1 } else { 0 });
         self.json.reserve(members.len() + 2);
         self.json.push(if self.may_repeat { ',' } else { '{' });

@@ -126,7 +126,7 @@ fn no_flipped_bit_gets_past_bedrocks_checksums() {
 #[test]
 fn bedrock_frames_that_make_no_sense_are_malformed() {
     let not_json = aws_frame(&[(":event-type", "messageStop")], "{?}");
-    for body in [aws_prelude(15, 0), aws_prelude(20, 5), not_json] {
+    for body in [aws_prelude(15, 0), aws_prelude(20, 5), aws_prelude(200_000, 150_000), not_json] {
         assert_eq!(decode(Dialect::Bedrock, body).error_kind(), Some(ErrorKind::Malformed));
     }
     let failure = aws_frame(&[(":message-type", "error"), (":error-code", "Internal"), (":error-message", "Oops")], "");

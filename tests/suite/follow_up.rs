@@ -363,6 +363,7 @@ fn blank_text_that_a_server_would_refuse_does_not_go_back() {
 fn an_empty_choice_gives_no_message() {
     let replies = [
         (Dialect::Chat, r#"{"choices":[{"message":{"content":""},"finish_reason":"length"}]}"#),
+        (Dialect::Chat, r#"{"choices":[{"message":{"content":""},"logprobs":{"content":[]}}]}"#),
         (Dialect::Cohere, r#"{"message":{},"finish_reason":"MAX_TOKENS"}"#),
         (Dialect::Ollama, r#"{"message":{"content":""},"done":true,"done_reason":"length"}"#),
     ];
@@ -410,6 +411,11 @@ fn a_legacy_call_is_answered_in_the_legacy_form() {
         {"role": "function", "name": "fire_kiln", "content": "hot"},
     ]);
     assert_eq!(follow_up(&turn, [calls(&turn)[0].reply("hot")]), expected);
+
+    let calls = ["f", "g"].map(|name| json!({"name": name, "arguments": r#"{"x":1}"#}));
+    let run = decode(Dialect::Chat, chat::stream(calls.iter().map(|call| chat::delta(json!({"function_call": call})))));
+    let messages = calls.map(|call| json!({"role": "assistant", "content": null, "function_call": call}));
+    assert_eq!(replay(run.turn()), json!(messages));
 }
 
 #[test]
@@ -447,11 +453,12 @@ fn bedrock_keeps_server_tools_and_their_results() {
         delta(0, json!({"toolUse": {"input": r#"{"q":1}"#}})),
         start(1, json!({"toolResult": {"toolUseId": "s", "status": "success"}})),
         delta(1, json!({"toolResult": [{"text": "found"}]})),
+        delta(1, json!({"toolResult": [{"text": "found"}]})),
         json!({"messageStop": {"stopReason": "end_turn"}}),
     ];
     let expected = json!([{"role": "assistant", "content": [
         {"toolUse": {"toolUseId": "s", "name": "search", "type": "server_tool_use", "input": {"q": 1}}},
-        {"toolResult": {"toolUseId": "s", "status": "success", "content": [{"text": "found"}]}},
+        {"toolResult": {"toolUseId": "s", "status": "success", "content": [{"text": "found"}, {"text": "found"}]}},
     ]}]);
     assert_eq!(follow_up(decode(Dialect::Bedrock, frame(Dialect::Bedrock, &events)).turn(), []), expected);
 }

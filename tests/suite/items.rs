@@ -51,6 +51,10 @@ fn completed(events: &[Value], output: &[Value]) -> Run {
     run
 }
 
+fn replayed_text(run: &Run) -> Value {
+    serde_json::to_value(run.turn().replay()).unwrap()[0]["content"][0]["text"].take()
+}
+
 #[test]
 fn a_valid_snapshot_replaces_the_fragments_but_an_empty_one_erases_nothing() {
     let padded = format!("{X} ");
@@ -364,7 +368,7 @@ fn a_text_snapshot_completes_or_corrects_the_text() {
         [("Hello", "Hello", vec![]), ("", "Hel", vec![]), ("{}", "{}", vec![FragmentsReplaced])]
     {
         let run = completed(&[text_delta("Hel"), done(0, message(snapshot))], &[]);
-        assert_eq!((&*run.turn().text(), run.quirks()), (text, quirks));
+        assert_eq!((&*run.turn().text(), replayed_text(&run), run.quirks()), (text, json!(text), quirks));
     }
     let corrected = [text_delta("x"), added(0, message("")), done(0, message("Hel")), text_delta("l"), text_delta("o")];
     assert!(completed(&corrected, &[]).turn().text().ends_with("Hello"));
@@ -386,7 +390,18 @@ fn a_message_may_go_on_at_the_index_of_a_call() {
 
     for last in [&second[..2], &second[..1]] {
         let run = completed(&[&first[..], last, &[done(1, message("!"))]].concat(), &[]);
-        assert_eq!(run.turn().text(), "Hi!");
+        assert_eq!((run.turn().text(), replayed_text(&run)), ("Hi!".into(), json!("Hi!")));
+    }
+}
+
+#[test]
+fn a_message_may_move_to_the_next_index_when_reasoning_interrupts_it() {
+    let thought = json!({"type": "reasoning", "id": "item_r", "summary": []});
+    let more = json!({"type": "response.output_text.delta", "output_index": 1, "item_id": "item_m", "delta": "!"});
+    let events = [added(0, message("")), text_delta("Hi"), added(0, thought.clone()), done(0, thought.clone()), more];
+    for end in [&[done(1, message("Hi!"))][..], &[]] {
+        let run = completed(&[&events[..], end].concat(), &[thought.clone(), message("Hi!")]);
+        assert_eq!((run.turn().text(), run.turn().replay().len(), run.quirks()), ("Hi!".into(), 2, vec![IndexReused]));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes messages and tools.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, SUMMARY, THINKING, details::entries};
 use crate::{
@@ -37,7 +37,12 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .with_some("audio", audio_id.map(|id| object! { "id": Node::Raw(id) }))
         .with_some("function_call", legacy.first().map(function))
         .with_any("tool_calls", calls.iter().map(tool_call));
-    vec![message.into()]
+    // A message has room for one legacy call.
+    let others = legacy
+        .iter()
+        .skip(1)
+        .map(|call| object! { "role": "assistant", "content": Node::Raw("null"), "function_call": function(call) });
+    [message].into_iter().chain(others).map(Node::from).collect()
 }
 
 /// The reasoning that came as elements of `content`, in that form.

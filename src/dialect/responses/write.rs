@@ -1,6 +1,6 @@
 //! Writes input items and tools.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer},
@@ -34,9 +34,20 @@ fn item(part: &Part) -> Option<Node<'_>> {
         Lane::Text if !part.is_closed => {
             (!part.text.is_empty()).then(|| object! { "role": "assistant", "content": &*part.text }.into())
         }
+        // Its done item was empty, or stated only what came since an earlier one.
+        Lane::Text if !part.text.is_empty() && stated_text(part) != part.text => {
+            let text = object! { "type": "output_text", "text": &*part.text, "annotations": Node::Raw("[]") };
+            Some(part.kept.object().without(CREATOR).with("content", Node::array([text])).into())
+        }
         _ if part.kept.member(CREATOR).is_some() => Some(part.kept.object().without(CREATOR).into()),
         _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
     }
+}
+
+fn stated_text(message: &Part) -> String {
+    let content = message.kept.member("content").unwrap_or_default();
+    let pieces = node::elements(content).filter_map(|piece| node::member(piece, "text"));
+    pieces.chain([content]).filter_map(node::text).collect()
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
