@@ -2,7 +2,7 @@
 
 use super::{Applied, Assembler, Record, draft::ChoiceDraft};
 use crate::{
-    delta::{Index, Payload, SlotId},
+    delta::{Index, Novelty, Payload, SlotId},
     turn::{Extra, ExtraKind, Extras, Lane},
 };
 
@@ -21,19 +21,19 @@ impl Assembler {
         kind: ExtraKind,
         about: Option<Index>,
         json: SlotId,
-        is_cumulative: bool,
+        novelty: Novelty,
         payload: &Payload<'_>,
     ) -> Applied {
         let part = about.map(|index| self.find_or_open(Lane::Text, index, payload)).transpose()?.flatten();
         let is_known = |choice: &ChoiceDraft| choice.cumulative_extras().any(|known| known == payload.bytes(json));
-        if is_cumulative && self.choice_at(self.choice).is_some_and(is_known) {
+        if novelty == Novelty::Cumulative && self.choice_at(self.choice).is_some_and(is_known) {
             return Ok(());
         }
         let json = payload.raw(json);
         self.charge(json.len() + Extras::BYTES_EACH)?;
         let choice = self.choice_mut()?;
-        let place = choice.extras.push(Extra { kind, part, json: &json });
-        if is_cumulative {
+        let place = choice.extras.push(Extra { kind, part, json: &json, is_whole: novelty == Novelty::Whole });
+        if novelty == Novelty::Cumulative {
             choice.cumulative.truncate(REMEMBERED - 1);
             choice.cumulative.insert(0, place);
         }

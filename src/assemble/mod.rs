@@ -166,9 +166,7 @@ impl Assembler {
                 self.charge(member.len())?;
                 self.choice_mut()?.kept.add(&member);
             }
-            Delta::Extra { kind, about, json, is_cumulative } => {
-                self.extra(kind, about, json, is_cumulative, payload)?
-            }
+            Delta::Extra { kind, about, json, novelty } => self.extra(kind, about, json, novelty, payload)?,
             Delta::Withdraw { next_model } => self.withdraw_calls(next_model, payload)?,
             // The first payload's id has just become the response's.
             Delta::Begin(_) if self.payload_number == 1 => {}

@@ -1,6 +1,8 @@
 //! How a dialect turns what it reads into deltas, and the members that several dialects read alike.
 
-use super::{Closing, Delta, Ending, Head, Identity, Index, Reader, Shape, SlotId, Word, Words, is_filled, members};
+use super::{
+    Closing, Delta, Ending, Head, Identity, Index, Novelty, Reader, Shape, SlotId, Word, Words, is_filled, members,
+};
 use crate::{
     json::{scan::chunk_at, text::unescape},
     turn::{Count, ExtraKind, FinishReason, Lane},
@@ -234,7 +236,7 @@ impl Reader<'_> {
         let kind = ExtraKind::Citations;
         self.each(|r, _| {
             let json = r.raw();
-            r.push_with(json, |json| Delta::Extra { kind, about, json, is_cumulative: false });
+            r.push_with(json, |json| Delta::Extra { kind, about, json, novelty: Novelty::New });
         })
     }
 
@@ -271,6 +273,6 @@ impl Reader<'_> {
     #[inline(never)]
     pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
         let json = self.repeated_list().or_else(|| self.raw());
-        self.push_with(json, |json| Delta::Extra { kind, about: None, json, is_cumulative: true });
+        self.push_with(json, |json| Delta::Extra { kind, about: None, json, novelty: Novelty::Cumulative });
     }
 }

@@ -165,6 +165,16 @@ pub(crate) enum Closing {
     Cut,
 }
 
+/// How an extra stands to earlier ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Novelty {
+    New,
+    /// It may be one of the last few again, byte for byte, and is then left out.
+    Cumulative,
+    /// It is from a whole message, and may state again what they brought in pieces.
+    Whole,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Delta {
     /// Adds to a part's text or arguments, and opens the part if need be.
@@ -235,12 +245,12 @@ pub(crate) enum Delta {
     },
     /// Keeps a member of the message itself.
     KeepOnMessage(SlotId),
-    /// `about` is the index of a text part. A `cumulative` extra is left out when it says nothing new.
+    /// `about` is the index of a text part.
     Extra {
         kind: ExtraKind,
         about: Option<Index>,
         json: SlotId,
-        is_cumulative: bool,
+        novelty: Novelty,
     },
     /// The provider takes back every call so far. Another model may go on from here.
     Withdraw {
@@ -280,7 +290,7 @@ impl Delta {
     }
 
     pub(crate) fn extra(kind: ExtraKind, json: SlotId) -> Self {
-        Self::Extra { kind, about: None, json, is_cumulative: false }
+        Self::Extra { kind, about: None, json, novelty: Novelty::New }
     }
 
     pub(crate) fn start(lane: Lane, index: Index, head: Head) -> Self {

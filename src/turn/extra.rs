@@ -49,12 +49,15 @@ pub struct Extra<'a> {
     pub part: Option<u32>,
     /// The JSON text.
     pub json: &'a str,
+    /// Whether it is from a whole message, and so may state earlier ones again.
+    pub(crate) is_whole: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Entry {
     kind: ExtraKind,
     part: Option<u32>,
+    is_whole: bool,
     end: usize,
 }
 
@@ -69,17 +72,17 @@ impl Extras {
     pub(crate) const BYTES_EACH: usize = size_of::<Entry>();
 
     /// Returns the new extra's place.
-    pub(crate) fn push(&mut self, extra: Extra<'_>) -> usize {
-        reserve(&mut self.json, extra.json.len());
-        self.json.push_str(extra.json);
-        self.entries.push(Entry { kind: extra.kind, part: extra.part, end: self.json.len() });
+    pub(crate) fn push(&mut self, Extra { kind, part, json, is_whole }: Extra<'_>) -> usize {
+        reserve(&mut self.json, json.len());
+        self.json.push_str(json);
+        self.entries.push(Entry { kind, part, is_whole, end: self.json.len() });
         self.entries.len() - 1
     }
 
     pub(crate) fn get(&self, place: usize) -> Extra<'_> {
-        let Entry { kind, part, end } = self.entries[place];
+        let Entry { kind, part, is_whole, end } = self.entries[place];
         let start = place.checked_sub(1).map_or(0, |before| self.entries[before].end);
-        Extra { kind, part, json: &self.json[start..end] }
+        Extra { kind, part, json: &self.json[start..end], is_whole }
     }
 
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Extra<'_>> {

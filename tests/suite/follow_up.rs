@@ -339,6 +339,24 @@ fn reasoning_details_at_one_index_end_at_another_type_or_signature() {
 }
 
 #[test]
+fn reasoning_that_a_final_message_states_again_goes_back_once() {
+    let text = |text, signature| json!({"type": "reasoning.text", "text": text, "signature": signature});
+    let encrypted = |data| json!({"type": "reasoning.encrypted", "data": data});
+    let cases = [
+        (vec![text("a", ""), text("a", "")], json!([text("aa", "")])),
+        (vec![text("a", "")], json!([text("ab", "S"), encrypted("1")])),
+        (vec![text("a", ""), text("", "S"), encrypted("1")], json!([text("a", "S"), encrypted("1"), encrypted("2")])),
+    ];
+    for key in ["reasoning_details", "thinking_blocks"] {
+        for (pieces, whole) in &cases {
+            let chunks = pieces.iter().map(|piece| chat::delta(json!({key: [piece]})));
+            let last = json!({"choices": [{"delta": {}, "message": {key: whole}}]});
+            assert_eq!(replay(decode(Dialect::Chat, chat::stream(chunks.chain([last]))).turn())[0][key], *whole);
+        }
+    }
+}
+
+#[test]
 fn blank_text_that_a_server_would_refuse_does_not_go_back() {
     let anthropic = |texts: &[&str]| {
         let blocks: Vec<_> = texts.iter().map(|text| json!({"type": "text", "text": text})).collect();

@@ -9,43 +9,45 @@ use crate::{
 
 const TEXT_KEYS: [&str; 3] = ["text", "summary", "thinking"];
 
+/// What tells one entry from another.
+#[derive(Clone, Copy, Default)]
+struct Marks<'a> {
+    kind: Option<&'a str>,
+    id: Option<&'a str>,
+    signature: Option<&'a str>,
+    data: Option<&'a str>,
+}
+
 /// One entry, from the pieces that it streamed in.
 #[derive(Default)]
 struct Detail<'a> {
     members: Vec<(Cow<'a, str>, &'a str)>,
     /// The key of its text, and the text.
     text: Option<(&'static str, String)>,
-    id: Option<&'a str>,
-    kind: Option<&'a str>,
-    signature: Option<&'a str>,
+    marks: Marks<'a>,
 }
 
 pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item = Object<'_>> {
     let (mut details, mut latest) = (Vec::<Detail>::new(), BTreeMap::new());
     for list in choice.extras.of_kind(lists) {
         let earlier = details.len();
-        for piece in node::elements(list.json) {
+        for (position, piece) in node::elements(list.json).enumerate() {
             let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
-            let (key, kind, id, signature) = (filled("index"), filled("type"), filled("id"), filled("signature"));
-            let has_text = TEXT_KEYS.into_iter().any(|key| filled(key).is_some());
-            let continues = |&place: &usize| {
-                let detail = &details[place];
-                let differs = |new: Option<&str>, old| new.zip(old).is_some_and(|(new, old)| new != old);
-                // A server may give every entry one index.
-                let is_another = kind != detail.kind
-                    || differs(id, detail.id)
-                    || differs(signature, detail.signature)
-                    || (detail.signature.is_some() && has_text);
-                place < earlier && !is_another && filled("data").is_none()
+            let marks =
+                Marks { kind: filled("type"), id: filled("id"), signature: filled("signature"), data: filled("data") };
+            let (index, text) = (filled("index"), TEXT_KEYS.into_iter().find_map(filled));
+            let is_restated = list.is_whole && position < earlier && details[position].is_stated_by(marks, text);
+            let goes_on = |&place: &usize| place < earlier && details[place].goes_on_with(marks, text);
+            let known = if is_restated { Some(position) } else { latest.get(&index).copied().filter(goes_on) };
+            let detail = match known {
+                Some(place) => &mut details[place],
+                None => {
+                    latest.insert(index, details.len());
+                    details.push_mut(Detail { marks, ..Detail::default() })
+                }
             };
-            let place = latest.get(&key).copied().filter(continues).unwrap_or(details.len());
-            if place == details.len() {
-                details.push(Detail { kind, ..Detail::default() });
-                latest.insert(key, place);
-            }
-            details[place].id = details[place].id.or(id);
-            details[place].signature = details[place].signature.or(signature);
-            details[place].add(piece);
+            detail.text.take_if(|_| is_restated && text.is_some());
+            detail.add(piece, marks);
         }
     }
     details.into_iter().map(|detail| match detail.text {
@@ -55,8 +57,25 @@ pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item =
 }
 
 impl<'a> Detail<'a> {
-    fn add(&mut self, piece: &'a str) {
-        let (is_first, is_signed) = (self.members.is_empty(), self.signature.is_some());
+    /// A server may give every entry one index.
+    fn agrees_with(&self, Marks { kind, id, signature, .. }: Marks<'_>) -> bool {
+        let agree = |new: Option<&str>, old| new.zip(old).is_none_or(|(new, old)| new == old);
+        kind == self.marks.kind && agree(id, self.marks.id) && agree(signature, self.marks.signature)
+    }
+
+    fn goes_on_with(&self, marks: Marks<'_>, text: Option<&str>) -> bool {
+        self.agrees_with(marks) && marks.data.is_none() && (self.marks.signature.is_none() || text.is_none())
+    }
+
+    fn is_stated_by(&self, marks: Marks<'_>, text: Option<&str>) -> bool {
+        let holds_all =
+            text.and_then(node::text).zip(self.text.as_ref()).is_none_or(|(new, (_, all))| new.starts_with(&**all));
+        self.agrees_with(marks) && marks.data == self.marks.data && holds_all
+    }
+
+    fn add(&mut self, piece: &'a str, Marks { id, signature, .. }: Marks<'a>) {
+        (self.marks.id, self.marks.signature) = (self.marks.id.or(id), self.marks.signature.or(signature));
+        let (is_first, is_signed) = (self.members.is_empty(), self.marks.signature.is_some());
         for (key, value) in node::members(piece) {
             match (TEXT_KEYS.into_iter().find(|text_key| *text_key == key), node::text(value)) {
                 // The whole thought may come again with its signature, as from some versions of LiteLLM.

@@ -5,7 +5,7 @@ use super::{
     entry::{entry, function, push_entry},
 };
 use crate::{
-    delta::{Delta, Head, Index, Reader, SlotId, members},
+    delta::{Delta, Head, Index, Novelty, Reader, SlotId, members},
     turn::{ExtraKind, Lane},
 };
 
@@ -14,6 +14,11 @@ use crate::{
 fn text(lane: Lane, index: i32, text: SlotId, is_whole: bool) -> Delta {
     let index = Index::Fixed(index);
     if is_whole { Delta::Fallback { lane, index, text } } else { Delta::Append { lane, index, text } }
+}
+
+#[inline]
+fn reasoning_list(kind: ExtraKind, json: SlotId, is_whole: bool) -> Delta {
+    Delta::Extra { kind, about: None, json, novelty: if is_whole { Novelty::Whole } else { Novelty::New } }
 }
 
 #[inline(never)]
@@ -43,7 +48,10 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
             push_entry(r, start, Some(Index::Fixed(LEGACY_CALL)), head, arguments, is_whole);
             legacy_marks = start..r.mark();
         },
-        "thinking_blocks" => r.extra(ExtraKind::ThinkingBlocks),
+        "thinking_blocks" => {
+            let json = r.raw();
+            r.push_with(json, |json| reasoning_list(ExtraKind::ThinkingBlocks, json, is_whole));
+        },
         "annotations" => r.extra(ExtraKind::Annotations),
         "audio" => r.extra(ExtraKind::Audio),
         "images" => r.extra(ExtraKind::Images),
@@ -123,7 +131,7 @@ fn reasoning_details(r: &mut Reader, is_whole: bool) -> bool {
     });
     if has_any {
         let json = r.value_since(start);
-        r.push(Delta::extra(ExtraKind::ReasoningDetails, json));
+        r.push(reasoning_list(ExtraKind::ReasoningDetails, json, is_whole));
     }
     has_any
 }
