@@ -85,8 +85,8 @@ pub enum Event<'a> {
         /// The whole call, and whether it may run.
         call: Result<ToolCall, BrokenCall>,
     },
-    /// The provider took back a call that had ended, as Anthropic does when a fallback model takes over. The turn
-    /// does not have it, and it needs no reply.
+    /// A call that had ended does not stand, as when Anthropic's fallback model takes over. The turn does not have
+    /// it, and it needs no reply.
     #[non_exhaustive]
     ToolCallWithdrawn {
         /// The choice.
