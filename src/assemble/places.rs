@@ -55,14 +55,14 @@ impl Assembler {
         let by_item_id = item.and_then(|id| self.find_item(lane, id, payload));
         let announced = || self.latest(lane).filter(|&part| self.draft(part).announcement == Announcement::Steady);
         let own = by_item_id.filter(|&part| self.is_open_at(part, place));
+        let is_interrupted =
+            |&part: &u32| lane == Lane::Text && self.is_open(part) && self.latest(Lane::Reasoning) > Some(part);
         match (own, by_index, item) {
             (Some(part), ..) if own != by_index => self.move_index(place, part),
             (None, None, _) if let Some(part) = announced().filter(|&part| self.is_open_at(part, place)) => {
                 self.move_index(place, part)
             }
-            (None, None, _) if let Some(part) = by_item_id.filter(|&part| lane == Lane::Text && self.is_open(part)) => {
-                self.move_index(place, part)
-            }
+            (None, None, _) if let Some(part) = by_item_id.filter(is_interrupted) => self.move_index(place, part),
             (None, Some(earlier), Some(_)) if by_item_id.is_none() && !self.is_open(earlier) => {
                 self.quirks.insert(Quirk::IndexReused);
                 let part = self.open(lane, index, payload)?;

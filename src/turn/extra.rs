@@ -72,6 +72,7 @@ impl Extras {
     pub(crate) const BYTES_EACH: usize = size_of::<Entry>();
 
     /// Returns the new extra's place.
+    #[inline]
     pub(crate) fn push(&mut self, Extra { kind, part, json, is_whole }: Extra<'_>) -> usize {
         reserve(&mut self.json, json.len());
         self.json.push_str(json);
