@@ -13,7 +13,7 @@ use crate::{
 impl Choice {
     /// What the assistant said, as the next request needs it, with its signatures and reasoning.
     ///
-    /// That is one message, or in Responses one item for each part. It is raw JSON, so that key order and big
+    /// That is mostly one message, or in Responses one item for each part. It is raw JSON, so that key order and big
     /// numbers survive. A broken call has `{}` for arguments, since several servers refuse text that is not JSON.
     /// A choice that holds nothing gives no message, since they refuse an empty one too.
     pub fn replay(&self) -> Vec<Box<RawValue>> {

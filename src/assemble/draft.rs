@@ -209,9 +209,9 @@ impl Draft {
 
     #[inline(always)]
     pub(super) fn into_part(self, number: u32) -> Part {
-        let Self { lane, wire_index, text, corrected, kept, is_closed, is_cut, call, .. } = self;
+        let Self { lane, wire_index, text, corrected, kept, is_closed, is_cut, is_resumed, call, .. } = self;
         let call = call.and_then(|call| call.verdict).filter(|_| lane == Lane::Call);
-        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed, is_cut }
+        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed, is_cut, is_resumed }
     }
 }
 

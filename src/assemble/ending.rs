@@ -53,11 +53,13 @@ impl Assembler {
         let draft = self.draft(part);
         let Some(choice) = self.choice_at(draft.choice) else { return Evidence::None };
         let last_entry = draft.call.as_ref().map_or(draft.opened_in, |call| call.last_entry);
-        // No later reason makes up for it, and some servers close the JSON of a call that was still being written.
-        if let Some(interrupted_in) = choice.interrupted_in
-            && choice.latest[Lane::Call as usize] == Some(part)
-        {
-            return if interrupted_in <= last_entry { Evidence::Cut } else { Evidence::None };
+        if let Some(interrupted_in) = choice.interrupted_in {
+            // Some servers close the JSON of a call that was still being written.
+            if interrupted_in <= last_entry && choice.latest[Lane::Call as usize] == Some(part) {
+                return Evidence::Cut;
+            } else if draft.opened_in <= interrupted_in {
+                return Evidence::None;
+            }
         }
         let Some(has_marker) = marker else { return Evidence::None };
         let is_clean = choice

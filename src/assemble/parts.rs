@@ -8,14 +8,15 @@ use super::{
     draft::{Announcement, Draft, NO_INDEX},
     index_value,
     keys::{Key, hash, space},
+    verdict::is_empty_object,
 };
 use crate::{
     buffer,
     delta::{Index, Payload, Shape, SlotId},
-    hint::mostly,
+    hint::{mostly, rarely},
     json::text::Appender,
     limits::Limit,
-    turn::Lane,
+    turn::{Lane, Quirk},
 };
 
 impl Assembler {
@@ -153,6 +154,9 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
+        if rarely(self.draft(part).has_verdict()) && !is_empty_object(&payload.text(text)) {
+            self.break_if_ended_empty(part, payload)?;
+        }
         let part = self.split_off_successor(part, text, payload)?;
         self.write_with_care(part, |draft| draft.push(text, payload))?;
         let draft = self.draft_mut(part);
@@ -173,7 +177,7 @@ impl Assembler {
         let draft = self.draft(part);
         // JSON that was not whole when its call closed has no verdict yet, and takes the rest late.
         if draft.has_verdict() || draft.is_waiting_free_text() {
-            self.refuse_late_fragment(part);
+            self.quirks.insert(Quirk::FragmentAfterEnd);
             return Ok(());
         }
         let is_started = draft.call.as_ref().is_none_or(|call| call.is_started);

@@ -56,8 +56,8 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
         let Some(call) = self.drafts[part as usize].open_call_mut() else {
-            self.refuse_late_fragment(part);
-            return Ok(());
+            self.quirks.insert(Quirk::FragmentAfterEnd);
+            return if value == PathValue::Missing { Ok(()) } else { self.break_if_ended_empty(part, payload) };
         };
         let paths = call.paths.get_or_insert_default();
         paths.string_continues = continues;

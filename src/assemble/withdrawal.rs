@@ -4,8 +4,8 @@ use core::mem;
 
 use super::{Applied, Assembler, Record, verdict::Reading};
 use crate::{
-    delta::{Payload, SlotId},
-    turn::{BrokenReason, Kept, Lane, Quirk},
+    delta::{Index, Payload, SlotId},
+    turn::{BrokenReason, CallKind, Kept, Lane, Quirk},
 };
 
 impl Assembler {
@@ -30,15 +30,21 @@ impl Assembler {
         is_withdrawn
     }
 
-    /// Leaves out a fragment that comes after its call's end. It shows that a call which ended empty was not.
+    /// Arguments have come for a call that ended empty. A broken call takes its place, so that the model is told.
     #[cold]
-    pub(super) fn refuse_late_fragment(&mut self, part: u32) {
-        self.quirks.insert(Quirk::FragmentAfterEnd);
-        let draft = self.draft(part);
-        let verdict = draft.call.as_ref().and_then(|call| call.verdict.as_ref());
-        if draft.lane == Lane::Call && matches!(verdict, Some(Ok(call)) if call.arguments() == "{}") {
-            self.discard(part);
+    pub(super) fn break_if_ended_empty(&mut self, part: u32, payload: &Payload<'_>) -> Applied {
+        let draft = self.draft_mut(part);
+        let Some(Ok(call)) = draft.call.as_ref().and_then(|call| call.verdict.as_ref()) else { return Ok(()) };
+        if draft.lane != Lane::Call || call.kind() != CallKind::Function || call.arguments() != "{}" {
+            return Ok(());
         }
+        let (head, kept) = (call.data.head.clone(), mem::take(&mut draft.kept));
+        let broken = self.open(Lane::Call, Index::New, payload)?;
+        self.discard(part);
+        let draft = self.draft_mut(broken);
+        (draft.call.get_or_insert_default().head, draft.kept, draft.is_closed) = (head, kept, true);
+        self.end_call(broken, Reading::Broken(BrokenReason::CutOff));
+        Ok(())
     }
 
     /// A response with another id takes over. Of the first, only text goes back.

@@ -99,8 +99,9 @@ fn the_last_reason_wins_except_that_stop_replaces_none() {
 #[test]
 fn a_later_reason_does_not_vouch_for_a_call_that_was_interrupted() {
     for (arguments, verdict) in [("", Err(CutOff)), (r#"{"x":1}"#, Ok(r#"{"x":1}"#))] {
-        let chunks = [entry(0, "a", "f", arguments), finish("length"), finish("tool_calls")];
-        assert_eq!(decode(Dialect::Chat, sse(chunks) + DONE).verdicts(), [verdict]);
+        let chunks =
+            [entry(0, "a", "f", arguments), entry(1, "b", "f", arguments), finish("length"), finish("tool_calls")];
+        assert_eq!(decode(Dialect::Chat, sse(chunks) + DONE).verdicts(), [verdict; 2]);
     }
 }
 

@@ -357,6 +357,16 @@ fn reasoning_that_a_final_message_states_again_goes_back_once() {
 }
 
 #[test]
+fn a_signature_in_a_final_message_goes_to_the_entry_at_its_index() {
+    let entry = |index, key: &str, value| json!({"type": "reasoning.text", "index": index, key: value});
+    let first = chat::delta(json!({"reasoning_details": [entry(0, "text", "a"), entry(1, "text", "b")]}));
+    let last = json!({"choices": [{"message": {"reasoning_details": [entry(1, "signature", "S")]}}]});
+    let signed = json!({"type": "reasoning.text", "index": 1, "text": "b", "signature": "S"});
+    let message = replay(decode(Dialect::Chat, chat::stream([first, last])).turn())[0].take();
+    assert_eq!(message["reasoning_details"], json!([entry(0, "text", "a"), signed]));
+}
+
+#[test]
 fn blank_text_that_a_server_would_refuse_does_not_go_back() {
     let anthropic = |texts: &[&str]| {
         let blocks: Vec<_> = texts.iter().map(|text| json!({"type": "text", "text": text})).collect();

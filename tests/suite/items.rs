@@ -51,8 +51,12 @@ fn completed(events: &[Value], output: &[Value]) -> Run {
     run
 }
 
-fn replayed_text(run: &Run) -> Value {
-    serde_json::to_value(run.turn().replay()).unwrap()[0]["content"][0]["text"].take()
+fn replayed_content(run: &Run) -> Vec<Value> {
+    serde_json::from_value(serde_json::to_value(run.turn().replay()).unwrap()[0]["content"].take()).unwrap()
+}
+
+fn replayed_text(run: &Run) -> String {
+    replayed_content(run).iter().filter_map(|piece| piece["text"].as_str()).collect()
 }
 
 #[test]
@@ -368,7 +372,7 @@ fn a_text_snapshot_completes_or_corrects_the_text() {
         [("Hello", "Hello", vec![]), ("", "Hel", vec![]), ("{}", "{}", vec![FragmentsReplaced])]
     {
         let run = completed(&[text_delta("Hel"), done(0, message(snapshot))], &[]);
-        assert_eq!((&*run.turn().text(), replayed_text(&run), run.quirks()), (text, json!(text), quirks));
+        assert_eq!((&*run.turn().text(), &*replayed_text(&run), run.quirks()), (text, text, quirks));
     }
     let corrected = [text_delta("x"), added(0, message("")), done(0, message("Hel")), text_delta("l"), text_delta("o")];
     assert!(completed(&corrected, &[]).turn().text().ends_with("Hello"));
@@ -376,6 +380,13 @@ fn a_text_snapshot_completes_or_corrects_the_text() {
     let text_done = json!({"type": "response.output_text.done", "output_index": 0, "text": "Hi"});
     assert_eq!(completed(std::slice::from_ref(&text_done), &[]).turn().text(), "Hi");
     assert_eq!(completed(&[text_delta("Hi"), text_done], &[]).turn().text(), "Hi");
+}
+
+#[test]
+fn text_that_a_done_item_leaves_out_goes_back_before_what_it_holds() {
+    let refusal = json!({"type": "refusal", "refusal": "No"});
+    let run = completed(&[text_delta("Hi"), done(0, json!({"type": "message", "content": [refusal]}))], &[]);
+    assert_eq!(replayed_content(&run), [json!({"type": "output_text", "text": "Hi", "annotations": []}), refusal]);
 }
 
 #[test]
@@ -390,7 +401,7 @@ fn a_message_may_go_on_at_the_index_of_a_call() {
 
     for last in [&second[..2], &second[..1]] {
         let run = completed(&[&first[..], last, &[done(1, message("!"))]].concat(), &[]);
-        assert_eq!((run.turn().text(), replayed_text(&run)), ("Hi!".into(), json!("Hi!")));
+        assert_eq!((run.turn().text(), replayed_text(&run)), ("Hi!".into(), "Hi!".into()));
     }
 }
 

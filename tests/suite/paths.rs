@@ -160,11 +160,19 @@ fn a_lone_line_that_leaves_a_call_open_is_no_whole_reply() {
 }
 
 #[test]
-fn a_call_that_ended_empty_is_withdrawn_if_its_arguments_follow() {
-    for late in [set("$.a", 1), event(json!({"name": "", "args": {"a": 1}}))] {
-        let events = [event(json!({"name": "f", "args": {}})), late.clone(), late, finish("STOP")];
-        let run = decode(Dialect::Gemini, sse(events));
-        assert_eq!((run.verdicts(), run.quirks(), run.turn().replay().len()), (vec![], vec![FragmentAfterEnd], 0));
+fn a_call_that_ended_empty_gives_way_to_a_broken_one_if_its_arguments_follow() {
+    let part = json!({"functionCall": {"name": "f", "id": "a", "args": {}}, "thoughtSignature": "S"});
+    let whole = json!({"candidates": [{"content": {"parts": [part]}}]});
+    let cases = [
+        (set("$.a", 1), Err(CutOff)),
+        (event(json!({"name": "", "args": {"a": 1}})), Err(CutOff)),
+        (event(json!({"args": "{}"})), Ok("{}")),
+        (event(json!({"partialArgs": [{"jsonPath": "$.a"}]})), Ok("{}")),
+    ];
+    for (late, verdict) in cases {
+        let run = decode(Dialect::Gemini, sse([&whole, &late, &late, &finish("STOP")]));
+        assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", verdict)], vec![FragmentAfterEnd]));
+        assert_eq!(serde_json::to_value(run.turn().replay()).unwrap()[0]["parts"], json!([part]));
     }
 }
 

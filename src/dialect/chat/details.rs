@@ -12,6 +12,7 @@ const TEXT_KEYS: [&str; 3] = ["text", "summary", "thinking"];
 /// What tells one entry from another.
 #[derive(Clone, Copy, Default)]
 struct Marks<'a> {
+    index: Option<&'a str>,
     kind: Option<&'a str>,
     id: Option<&'a str>,
     signature: Option<&'a str>,
@@ -33,16 +34,21 @@ pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item =
         let earlier = details.len();
         for (position, piece) in node::elements(list.json).enumerate() {
             let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
-            let marks =
-                Marks { kind: filled("type"), id: filled("id"), signature: filled("signature"), data: filled("data") };
-            let (index, text) = (filled("index"), TEXT_KEYS.into_iter().find_map(filled));
+            let marks = Marks {
+                index: filled("index"),
+                kind: filled("type"),
+                id: filled("id"),
+                signature: filled("signature"),
+                data: filled("data"),
+            };
+            let text = TEXT_KEYS.into_iter().find_map(filled);
             let is_restated = list.is_whole && position < earlier && details[position].is_stated_by(marks, text);
             let goes_on = |&place: &usize| place < earlier && details[place].goes_on_with(marks, text);
-            let known = if is_restated { Some(position) } else { latest.get(&index).copied().filter(goes_on) };
+            let known = if is_restated { Some(position) } else { latest.get(&marks.index).copied().filter(goes_on) };
             let detail = match known {
                 Some(place) => &mut details[place],
                 None => {
-                    latest.insert(index, details.len());
+                    latest.insert(marks.index, details.len());
                     details.push_mut(Detail { marks, ..Detail::default() })
                 }
             };
@@ -57,10 +63,13 @@ pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item =
 }
 
 impl<'a> Detail<'a> {
-    /// A server may give every entry one index.
-    fn agrees_with(&self, Marks { kind, id, signature, .. }: Marks<'_>) -> bool {
+    /// The index alone does not tell, since a server may give every entry the same.
+    fn agrees_with(&self, Marks { index, kind, id, signature, .. }: Marks<'_>) -> bool {
         let agree = |new: Option<&str>, old| new.zip(old).is_none_or(|(new, old)| new == old);
-        kind == self.marks.kind && agree(id, self.marks.id) && agree(signature, self.marks.signature)
+        kind == self.marks.kind
+            && agree(index, self.marks.index)
+            && agree(id, self.marks.id)
+            && agree(signature, self.marks.signature)
     }
 
     fn goes_on_with(&self, marks: Marks<'_>, text: Option<&str>) -> bool {

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
-    let (legacy, calls): (Vec<_>, Vec<_>) = Call::all(choice).partition(|call| is_legacy(call.part));
+    let (mut legacy, calls): (Vec<_>, Vec<_>) = Call::all(choice).partition(|call| is_legacy(call.part));
     let (text, refusal) = (choice.text(), choice.refusal());
     let content = match thought_element(choice) {
         Some(thought) => {
@@ -35,14 +35,13 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .with_any("reasoning_details", entries(choice, ExtraKind::ReasoningDetails))
         .with_any("thinking_blocks", entries(choice, ExtraKind::ThinkingBlocks))
         .with_some("audio", audio_id.map(|id| object! { "id": Node::Raw(id) }))
-        .with_some("function_call", legacy.first().map(function))
+        .with_some("function_call", legacy.pop().as_ref().map(function))
         .with_any("tool_calls", calls.iter().map(tool_call));
     // A message has room for one legacy call.
-    let others = legacy
+    let earlier = legacy
         .iter()
-        .skip(1)
         .map(|call| object! { "role": "assistant", "content": Node::Raw("null"), "function_call": function(call) });
-    [message].into_iter().chain(others).map(Node::from).collect()
+    earlier.chain([message]).map(Node::from).collect()
 }
 
 /// The reasoning that came as elements of `content`, in that form.

@@ -36,6 +36,10 @@ const WORDS: Words = &[
 const NO_BLOCK: Words = &[("BLOCKED_REASON_UNSPECIFIED", Other), ("BLOCK_REASON_UNSPECIFIED", Other)];
 
 pub(super) fn payload(r: &mut Reader) {
+    // From a host's own framing, a chunk looks just like a whole reply.
+    if r.carrier == Carrier::Body {
+        r.end(Ending::Reply);
+    }
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
         "candidates" => r.each(candidate),
@@ -54,19 +58,6 @@ pub(super) fn payload(r: &mut Reader) {
         "error" => r.error(),
     });
     r.identity(id, model, created);
-    // From a host's own framing, a chunk looks just like a whole reply.
-    if r.carrier == Carrier::Body && !leaves_call_open(r.since(0)) {
-        r.end(Ending::Reply);
-    }
-}
-
-fn leaves_call_open(deltas: &[Delta]) -> bool {
-    let is_open_after = |delta: &Delta| match delta {
-        Delta::Open { lane: Lane::Call, .. } => Some(true),
-        Delta::Close { lane: Lane::Call, .. } => Some(false),
-        _ => None,
-    };
-    deltas.iter().rev().find_map(is_open_after) == Some(true)
 }
 
 fn candidate(r: &mut Reader, position: i32) {
@@ -153,9 +144,8 @@ fn push_call(r: &mut Reader, mark: usize, FunctionCall { head, arguments, contin
         r.insert(mark, Delta::start(lane, Index::New, head));
         r.insert(mark, close);
     }
-    if !continues {
-        r.push(close);
-    }
+    // A payload that says that more will come is no whole reply.
+    if continues { r.end(Ending::None) } else { r.push(close) }
 }
 
 fn partial_argument(r: &mut Reader) {

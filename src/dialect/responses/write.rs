@@ -34,20 +34,23 @@ fn item(part: &Part) -> Option<Node<'_>> {
         Lane::Text if !part.is_closed => {
             (!part.text.is_empty()).then(|| object! { "role": "assistant", "content": &*part.text }.into())
         }
-        // Its done item was empty, or stated only what came since an earlier one.
-        Lane::Text if !part.text.is_empty() && stated_text(part) != part.text => {
-            let text = object! { "type": "output_text", "text": &*part.text, "annotations": Node::Raw("[]") };
-            Some(part.kept.object().without(CREATOR).with("content", Node::array([text])).into())
+        Lane::Text if let Some(content) = completed_content(part) => {
+            Some(part.kept.object().without(CREATOR).with("content", content).into())
         }
         _ if part.kept.member(CREATOR).is_some() => Some(part.kept.object().without(CREATOR).into()),
         _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
     }
 }
 
-fn stated_text(message: &Part) -> String {
-    let content = message.kept.member("content").unwrap_or_default();
-    let pieces = node::elements(content).filter_map(|piece| node::member(piece, "text"));
-    pieces.chain([content]).filter_map(node::text).collect()
+/// The content of a message whose done item left out its text, or what came before it was resumed.
+fn completed_content(message: &Part) -> Option<Node<'_>> {
+    let content = message.kept.member("content").unwrap_or("[]");
+    let pieces = || node::elements(content);
+    let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
+    let may_lack_text = content.starts_with('[') && (stated.is_empty() || message.is_resumed);
+    let missing = message.text.strip_suffix(&stated).filter(|missing| may_lack_text && !missing.is_empty())?;
+    let first = object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") };
+    Some(Node::array([first.into()].into_iter().chain(pieces().map(Node::Raw))))
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
