@@ -43,7 +43,7 @@ impl Assembler {
         self.discard(part);
         let draft = self.draft_mut(broken);
         (draft.call.get_or_insert_default().head, draft.kept, draft.is_closed) = (head, kept, true);
-        self.end_call(broken, Reading::Broken(BrokenReason::CutOff));
+        self.end_call(broken, Reading::Broken(BrokenReason::Malformed));
         Ok(())
     }
 

@@ -164,14 +164,17 @@ fn a_call_that_ended_empty_gives_way_to_a_broken_one_if_its_arguments_follow() {
     let part = json!({"functionCall": {"name": "f", "id": "a", "args": {}}, "thoughtSignature": "S"});
     let whole = json!({"candidates": [{"content": {"parts": [part]}}]});
     let cases = [
-        (set("$.a", 1), Err(CutOff)),
-        (event(json!({"name": "", "args": {"a": 1}})), Err(CutOff)),
+        (set("$.a", 1), Err(Malformed)),
+        (event(json!({"name": "", "args": {"a": 1}})), Err(Malformed)),
         (event(json!({"args": "{}"})), Ok("{}")),
         (event(json!({"partialArgs": [{"jsonPath": "$.a"}]})), Ok("{}")),
     ];
     for (late, verdict) in cases {
         let run = decode(Dialect::Gemini, sse([&whole, &late, &late, &finish("STOP")]));
-        assert_eq!((run.calls(), run.quirks()), (vec![("a", "f", verdict)], vec![FragmentAfterEnd]));
+        assert_eq!(
+            (run.error_kind(), run.calls(), run.quirks()),
+            (None, vec![("a", "f", verdict)], vec![FragmentAfterEnd])
+        );
         assert_eq!(serde_json::to_value(run.turn().replay()).unwrap()[0]["parts"], json!([part]));
     }
 }
