@@ -1,0 +1,172 @@
+//! Arguments that arrive as values at JSON paths, as Gemini streams them.
+//!
+//! Paths nearly always come in the order of the text, and each then adds a fragment to it. From the first that does
+//! not, the values go into a tree, which takes the text's place at the end.
+
+mod step;
+mod tree;
+mod writer;
+
+use alloc::{
+    borrow::Cow,
+    string::{String, ToString},
+};
+
+use serde_json::Value;
+use step::Step;
+use tree::Tree;
+use writer::Writer;
+
+use super::{Applied, Assembler};
+use crate::{
+    delta::{Index, PathValue, Payload, SlotId},
+    json::text::{Surrogates, unescape, unescape_into},
+    turn::{BrokenReason, Lane, Quirk},
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Paths {
+    writer: Writer,
+    tree: Option<Tree>,
+    last_is_string: bool,
+    /// Whether the provider said that more of the last value is coming.
+    continues: bool,
+    surrogates: Surrogates,
+    /// The path of the string that they belong to, while a half is waiting.
+    path_of_half: Option<String>,
+    pub(super) fault: Option<BrokenReason>,
+}
+
+impl Assembler {
+    #[inline(never)]
+    pub(super) fn set_path(
+        &mut self,
+        path: Option<SlotId>,
+        value: PathValue,
+        continues: bool,
+        payload: &Payload<'_>,
+    ) -> Applied {
+        let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
+        let draft = self.draft_mut(part);
+        let is_open = draft.open_call().is_some();
+        let Some(call) = draft.call.as_mut().filter(|_| is_open) else {
+            self.quirks.insert(Quirk::FragmentAfterEnd);
+            return if value == PathValue::Missing { Ok(()) } else { self.break_if_ended_empty(part, payload) };
+        };
+        let paths = call.paths.get_or_insert_default();
+        paths.continues = continues;
+        if paths.fault.is_some() || value == PathValue::Missing {
+            return Ok(());
+        }
+        let path = path.map_or_default(|path| payload.text(path));
+        match paths.text_of(value, &path, payload).and_then(|value| paths.add(&draft.text, &path, &value)) {
+            Ok((fragment, tree_bytes)) => {
+                self.charge(tree_bytes)?;
+                self.write_with_care(part, |draft| draft.push_str(&fragment))
+            }
+            Err(reason) => {
+                paths.fault = Some(reason);
+                Ok(())
+            }
+        }
+    }
+
+    /// Closes the text of a call that came by paths, unless a string is unfinished and that `is_certain` is false.
+    /// Returns whether the part may close.
+    pub(super) fn close_paths(&mut self, part: u32, is_certain: bool) -> bool {
+        let len = self.draft(part).text.len();
+        let Some(call) = self.draft_mut(part).open_call_mut() else { return true };
+        let Some(paths) = call.paths.as_mut().filter(|paths| paths.fault.is_none()) else { return true };
+        if paths.continues && paths.last_is_string && !is_certain {
+            return false;
+        }
+        // Past the limit, the text stays open and the call is cut off.
+        match paths.tree.take() {
+            // It lacks the arguments that have come whole since.
+            Some(tree) if tree.text_len < len => paths.fault = Some(BrokenReason::Ambiguous),
+            Some(tree) => {
+                call.paths = None;
+                self.quirks.insert(Quirk::FragmentsReplaced);
+                _ = self.set_correction(part, tree.root.to_string());
+            }
+            None => {
+                let closers = paths.writer.closed(String::new());
+                call.paths = None;
+                _ = self.write_with_care(part, |draft| draft.push_str(&closers));
+            }
+        }
+        true
+    }
+}
+
+impl Paths {
+    /// A value as JSON, or a piece of a string without its quotes.
+    fn text_of<'a>(
+        &mut self,
+        value: PathValue,
+        path: &str,
+        payload: &Payload<'a>,
+    ) -> Result<Cow<'a, str>, BrokenReason> {
+        self.last_is_string = matches!(value, PathValue::String(_));
+        match value {
+            // The last string stops in the middle of a character.
+            _ if self.path_of_half.as_deref().is_some_and(|last| last != path) => Err(BrokenReason::Malformed),
+            PathValue::Missing | PathValue::Unknown => Err(BrokenReason::Malformed),
+            PathValue::Null => Ok("null".into()),
+            PathValue::Scalar(raw) => {
+                Some(payload.raw(raw)).filter(|raw| is_scalar(raw)).ok_or(BrokenReason::Malformed)
+            }
+            PathValue::String(content) => Ok(self.piece(content.map_or_default(|content| payload.raw(content)), path)),
+        }
+    }
+
+    /// Only an escape of a UTF-16 unit may be half of a character, and so cannot stay as it is.
+    fn piece<'a>(&mut self, content: Cow<'a, str>, path: &str) -> Cow<'a, str> {
+        if self.path_of_half.is_none() && !content.contains("\\u") {
+            return content;
+        }
+        let mut piece = String::new();
+        unescape_into(content.as_bytes(), 0..content.len(), &mut piece, &mut self.surrogates);
+        if !self.continues {
+            self.surrogates.flush(|c| piece.push(c));
+        }
+        self.path_of_half = self.surrogates.is_waiting().then(|| path.into());
+        let quoted = quote(&piece);
+        String::from(&quoted[1..quoted.len() - 1]).into()
+    }
+
+    /// Returns the next fragment of `text`, and about how much a tree grows. That counts before there is one, since it
+    /// is made all at once.
+    fn add(&mut self, text: &str, path: &str, value: &str) -> Result<(String, usize), BrokenReason> {
+        let (steps, known) = (step::parse(path)?, self.writer.steps);
+        let mut fragment = String::with_capacity(2 * path.len() + value.len());
+        let new_steps = if self.tree.is_none() && self.writer.lead_to(&steps, self.last_is_string, &mut fragment) {
+            fragment += value;
+            self.writer.steps - known
+        } else {
+            self.set_in_tree(text, &steps, value)?
+        };
+        Ok((fragment, value.len() + new_steps * Tree::STEP_BYTES + if new_steps > 0 { path.len() } else { 0 }))
+    }
+
+    #[cold]
+    fn set_in_tree(&mut self, text: &str, path: &[Step<'_>], value: &str) -> Result<usize, BrokenReason> {
+        let tree = match &mut self.tree {
+            Some(tree) => tree,
+            None => self.tree.insert(Tree::of(text, &self.writer)?),
+        };
+        let value = match self.last_is_string {
+            true => unescape(value.as_bytes()).into(),
+            false => value.parse().map_err(|_| BrokenReason::Malformed)?,
+        };
+        tree.set(path, value)
+    }
+}
+
+fn is_scalar(raw: &str) -> bool {
+    matches!(raw.parse(), Ok(Value::Number(_) | Value::Bool(_)))
+}
+
+fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}

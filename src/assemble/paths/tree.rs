@@ -1,0 +1,57 @@
+//! Holds arguments once a path has gone back to an earlier place.
+
+use alloc::vec::Vec;
+
+use serde_json::{Map, Value};
+
+use super::{step::Step, writer::Writer};
+use crate::turn::BrokenReason;
+
+#[derive(Debug)]
+pub(super) struct Tree {
+    pub(super) root: Value,
+    /// The length of the call's text that it was made from.
+    pub(super) text_len: usize,
+}
+
+impl Tree {
+    /// What it may allocate for one new step.
+    pub(super) const STEP_BYTES: usize = 700;
+
+    /// The arguments that `writer` has written so far. Any that came whole beside them make `text` no one value.
+    pub(super) fn of(text: &str, writer: &Writer) -> Result<Self, BrokenReason> {
+        let root = match text {
+            "" => Value::Null,
+            _ => writer.closed(text.into()).parse().map_err(|_| BrokenReason::Ambiguous)?,
+        };
+        Ok(Self { root, text_len: text.len() })
+    }
+
+    /// Returns how many steps of `path` are new. A string is added to; any other value is replaced.
+    pub(super) fn set(&mut self, path: &[Step<'_>], value: Value) -> Result<usize, BrokenReason> {
+        let (mut place, mut new) = (&mut self.root, 0);
+        for step in path {
+            if place.is_null() {
+                *place = if matches!(step, Step::Key(_)) { Map::new().into() } else { Value::Array(Vec::new()) };
+            }
+            place = match (place, step) {
+                (Value::Object(members), Step::Key(key)) => {
+                    new += usize::from(!members.contains_key(&**key));
+                    members.entry(&**key).or_insert(Value::Null)
+                }
+                // An index that skips ahead would need elements that nobody sent.
+                (Value::Array(elements), &Step::Index(index)) if index <= elements.len() => {
+                    new += usize::from(index == elements.len());
+                    elements.resize(elements.len().max(index + 1), Value::Null);
+                    &mut elements[index]
+                }
+                _ => return Err(BrokenReason::Malformed),
+            };
+        }
+        match (place, value) {
+            (Value::String(text), Value::String(piece)) => text.push_str(&piece),
+            (place, value) => *place = value,
+        }
+        Ok(new)
+    }
+}
