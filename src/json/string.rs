@@ -117,6 +117,11 @@ const HEX_DIGITS: [i8; 256] = {
     table
 };
 
+#[inline(always)]
+pub(super) fn hex_unit(digits: [u8; 4]) -> Option<u16> {
+    digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(HEX_DIGITS[usize::from(digit)])).try_into().ok()
+}
+
 /// The UTF-16 unit of the escape whose backslash comes just before `escape`, and what follows it.
 #[inline(always)]
 pub(crate) fn read_escape(escape: &[u8]) -> Result<(u16, &[u8]), ErrorKind> {
@@ -127,8 +132,7 @@ pub(crate) fn read_escape(escape: &[u8]) -> Result<(u16, &[u8]), ErrorKind> {
                 let is_sound = rest.iter().all(u8::is_ascii_hexdigit);
                 return Err(if is_sound { ErrorKind::UnexpectedEnd } else { ErrorKind::InvalidEscape });
             };
-            let unit = digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(HEX_DIGITS[usize::from(digit)]));
-            Ok((unit.try_into().map_err(|_| ErrorKind::InvalidEscape)?, later))
+            Ok((hex_unit(*digits).ok_or(ErrorKind::InvalidEscape)?, later))
         }
         0 => Err(ErrorKind::InvalidEscape),
         meaning => Ok((meaning.into(), rest)),

@@ -8,8 +8,8 @@ use wide::u8x16;
 
 use super::{
     long_text::unescape_long,
-    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, find_special, plain_ascii_len},
-    string::{SHORT_ESCAPES, find_end, read_escape},
+    scan::{BLOCK, WIDE_BLOCK, block_at, byte_at, chunk_at, find_special, plain_ascii_len},
+    string::{SHORT_ESCAPES, find_end, hex_unit, read_escape},
 };
 use crate::{
     buffer::reserve,
@@ -166,7 +166,6 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
             at = unescape_long(&bytes[..end], at, out);
             pause_end = at + LONG;
         }
-        // Many servers write every letter that is not ASCII as an escape, so those come in runs.
         let stop = if bytes[at] == b'\\' { at } else { find_special(bytes, at).min(end) };
         if stop > at {
             surrogates.flush(|c| out.push(c));
@@ -175,13 +174,13 @@ fn unescape_any(bytes: &[u8], content: Range<usize>, out: &mut String, surrogate
         let Some(Ok((unit, later))) = bytes.get(stop + 1..end).map(read_escape) else { return };
         surrogates.push(unit, |c| out.push(c));
         at = end - later.len();
-        if at < end && !surrogates.is_waiting() && !later.starts_with(b"\\u") {
+        if at < end && !surrogates.is_waiting() {
             at = unescape_ascii(bytes, at..end.min(at + LONG), out).unwrap_or_else(identity);
         }
     }
 }
 
-/// Takes ASCII and two-byte escapes, which is all that most content has, and so needs no check as UTF-8.
+/// Takes ASCII and escapes other than surrogates, which is all that most content has, and so needs no check as UTF-8.
 /// Returns the closing quote or else where it stopped, either of which may be past the end of `stretch`.
 #[inline(always)]
 fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Result<usize, usize> {
@@ -202,17 +201,36 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Resu
                 return Ok(at);
             }
             let meaning = SHORT_ESCAPES[usize::from(byte_at(bytes, at + 1))];
-            if byte_at(bytes, at) != b'\\' || meaning == 0 {
+            if byte_at(bytes, at) != b'\\' {
                 break;
+            } else if mostly(meaning != 0) {
+                out.push(char::from(meaning & 0x7f));
+                at += 2;
+            } else {
+                at = unescape_units(bytes, at..stretch.end, out).ok_or(at)?;
             }
-            out.push(char::from(meaning & 0x7f));
-            at += 2;
         }
         if at >= stretch.end {
             break;
         }
     }
     Err(at)
+}
+
+/// Takes a run of `\u` escapes that are whole characters, as many servers write all that is not ASCII. Returns where
+/// it stopped, unless it took none.
+#[inline(never)]
+fn unescape_units(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Option<usize> {
+    let mut at = stretch.start;
+    while at < stretch.end
+        && out.capacity() - out.len() >= char::MAX_LEN_UTF8
+        && let Some(&[b'\\', b'u', a, b, c, d]) = chunk_at(bytes, at)
+        && let Some(character) = hex_unit([a, b, c, d]).and_then(|unit| char::from_u32(unit.into()))
+    {
+        out.push(character);
+        at += r"\u0000".len();
+    }
+    (at > stretch.start).then_some(at)
 }
 
 /// Appends the first `len` bytes of `block`. With their top bits cleared, all are text without a check.
