@@ -32,7 +32,7 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
     let details = |n| format!(r#"{{"reasoning":"r{n}","reasoning_details":[{{"text":"r{n}","index":0}}]}}"#);
     let named_entry = r#"{"tool_calls":[{"index":0,"id":"c","function":{"name":"f","arguments":" "}}]}"#;
     type Payloads<'a> = &'a dyn Fn(usize) -> String;
-    let kinds: [(&str, usize, Payloads<'_>); 13] = [
+    let kinds: [(&str, usize, Payloads<'_>); 16] = [
         ("plain", 2, &|n| chat(0, &text(n), "", "")),
         ("padding last", 2, &|n| chat(0, &text(n), "", &format!(r#","obfuscation":"{}""#, padding(n)))),
         ("padding inside", 3, &|n| chat(0, &text(n), "", &format!(r#","pad":"{}","usage":null"#, padding(n)))),
@@ -43,6 +43,9 @@ fn streams_that_defeat_a_naive_template_are_still_matched() {
         ("repeated reasoning", 2, &|n| chat(0, &details(n), "", "")),
         ("empty reasoning", 2, &|n| chat(0, &format!(r#"{{"reasoning_content":"","content":"{n}"}}"#), "", "")),
         ("logprobs", 2, &|n| chat(0, &format!(r#"{},"logprobs":{{"content":[{n}]}}"#, text(n)), "", "")),
+        ("the same sources", 2, &|n| chat(0, &text(n), r#""citations":["a","b"],"#, "")),
+        ("long events", 2, &|n| chat(0, &text(n), "", &format!(r#","note":"{}""#, "a".repeat(1200)))),
+        ("empty events", 5, &|_| chat(0, "{}", "", "")),
         ("two choices", 4, &|n| chat(n % 2, &text(n), "", "")),
         ("a name in every entry", 3, &|_| chat(0, named_entry, "", "")),
         ("interleaved calls", 3, &|n| chat(0, &call(n % 7), "", "")),

@@ -272,7 +272,7 @@ impl Reader<'_> {
     /// An extra that servers repeat in every payload.
     #[inline(never)]
     pub(crate) fn cumulative_extra(&mut self, kind: ExtraKind) {
-        let json = self.repeated_list().or_else(|| self.raw());
+        let json = self.repeated_raw();
         self.push_with(json, |json| Delta::Extra { kind, about: None, json, novelty: Novelty::Cumulative });
     }
 }

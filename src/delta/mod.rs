@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// A longer payload never becomes a template, so its unread values need no slots.
-pub(crate) const MAX_TEMPLATE_BYTES: usize = 1024;
+pub(crate) const MAX_TEMPLATE_BYTES: usize = 1536;
 
 /// A place in a payload, and what else could stand there without changing the deltas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -128,13 +128,18 @@ impl Reader<'_> {
         is_filled(self.bytes_since(start)).then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
     }
 
-    /// As `raw`, for a list that was checked in an earlier payload. Perplexity repeats its sources in every event.
+    /// As `raw`, for a value that mostly repeats an earlier payload's, as Perplexity's sources do in every event. A list
+    /// is then compared and not scanned, here and by a template.
     #[inline]
-    pub(super) fn repeated_list(&mut self) -> Option<SlotId> {
+    pub(super) fn repeated_raw(&mut self) -> Option<SlotId> {
         let start = self.value_start();
         // Only at the top is it surely no deeper than it was.
-        (self.cursor.byte() == b'[' && self.cursor.depth == 1 && self.pass_repeat(Repeat::Extra))
-            .then(|| self.slot(start..self.cursor.at, Shape::Filled, 0, true))
+        if self.cursor.byte() != b'[' || self.cursor.depth != 1 {
+            return self.raw();
+        } else if !self.pass_repeat(Repeat::Extra) {
+            self.pass();
+        }
+        is_filled(self.bytes_since(start)).then(|| self.value_since(start))
     }
 
     /// A call's arguments: a string's text, or any other value but `null` as it is written, however deep.

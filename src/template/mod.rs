@@ -35,6 +35,8 @@ const WARM_UP: u8 = 1;
 /// After this many templates in a row with no match, they rest for `REST` payloads.
 const PATIENCE: u8 = 6;
 const REST: u8 = 64;
+/// A few events that say nothing are usual around a block. This many in a row are likely to go on.
+const IDLE_RUN: u8 = 4;
 
 /// A payload that matched.
 pub(crate) struct Match<'a> {
@@ -55,6 +57,8 @@ pub(crate) struct Templates {
     wait: u8,
     /// Templates made since the last match.
     fruitless: u8,
+    /// How many events in a row have been read in full, and said nothing.
+    idle: u8,
     has_passed_over_name: bool,
 }
 
@@ -67,6 +71,7 @@ impl Templates {
             varying: 0,
             wait: WARM_UP,
             fruitless: 0,
+            idle: 0,
             has_passed_over_name: false,
         }
     }
@@ -97,7 +102,7 @@ impl Templates {
         frame: Option<&Frame<'_>>,
         take: impl FnOnce(usize) -> Option<usize>,
     ) -> Option<usize> {
-        self.shelf.last.match_fragment(input, frame, take).inspect(|_| self.fruitless = 0)
+        self.shelf.last.match_fragment(input, frame, take).inspect(|_| (self.fruitless, self.idle) = (0, 0))
     }
 
     /// Matches the event at the start of `input`, framing included or, with `frame`, that frame's payload.
@@ -110,7 +115,7 @@ impl Templates {
         ends_streak: bool,
     ) -> Option<Match<'a>> {
         let end = self.shelf.find(input, frame, ends_streak)?;
-        self.fruitless = 0;
+        (self.fruitless, self.idle) = (0, 0);
         let (template, start) = (&self.shelf.last, self.shelf.last.margin(frame));
         let payload = Payload { bytes: input.get(start..)?, slots: &template.slots };
         Some(Match { deltas: &template.deltas, payload, range: start..end })
@@ -149,9 +154,10 @@ impl Templates {
             self.wait -= 1;
             return false;
         }
+        self.idle = if script.deltas.is_empty() { self.idle.saturating_add(1) } else { 0 };
         script.may_repeat
             && frame.name.len() + len < MAX_TEMPLATE_BYTES
-            && is_likely_to_repeat(&script.deltas)
+            && (self.idle >= IDLE_RUN || is_likely_to_repeat(&script.deltas))
             && self.make(frame, &frame.data[..len], script)
     }
 

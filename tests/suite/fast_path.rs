@@ -188,9 +188,9 @@ fn a_hosts_payload_is_matched_to_its_last_byte() {
 
 #[test]
 fn a_list_of_sources_is_passed_unread_only_if_it_is_the_same_and_on_one_line() {
-    let long = "x".repeat(1024);
-    let event =
-        |sources: &str| format!(r#"data: {{"citations":{sources},"choices":[{{"delta":{{"content":"{long}"}}}}]}}"#);
+    let event = |sources: &str, text: &str| {
+        format!(r#"data: {{"citations":{sources},"choices":[{{"delta":{{"content":"{text}"}}}}]}}"#)
+    };
     let cases = [
         (r#"["a"]"#, r#"["a"]"#, (2, 1)),
         (r#"["a"]"#, r#"["a","b"]"#, (2, 2)),
@@ -198,9 +198,13 @@ fn a_list_of_sources_is_passed_unread_only_if_it_is_the_same_and_on_one_line() {
         ("1", "12", (2, 2)),
         ("[1,\ndata: 2]", "[1,\n2]", (1, 1)),
     ];
-    for (first, second, expected) in cases {
-        let run = decode(Dialect::Chat, [&event(first), &event(second), DONE].join("\n\n"));
-        assert_eq!((texts(&run), run.turn().choices()[0].extras().count()), expected, "{second}");
+    // The long text keeps a template from being made.
+    for text in ["x", &"x".repeat(2000)] {
+        for (first, second, expected) in cases {
+            let (first, second) = (event(first, text), event(second, text));
+            let run = decode(Dialect::Chat, [&first, &first, &first, &second, DONE].join("\n\n"));
+            assert_eq!((texts(&run) - 2, run.turn().choices()[0].extras().count()), expected, "{second:.40}");
+        }
     }
 }
 

@@ -221,8 +221,8 @@ fn the_pieces_of_one_payload_are_counted_alike_on_both_paths() {
     let refused = Some(ErrorKind::Limit(Limit::Parts));
     // With the text, these make 4,096 pieces, and one more.
     assert_eq!([4095, 4096].map(|count| outcome(r#","images":1"#.repeat(count))), [None, refused]);
-    // A value that is looked at counts for a quarter, after the first KiB.
-    let padding = format!(r#","b":"{}""#, "x".repeat(1024));
+    // A value that is looked at counts for a quarter, after the first 1,536 bytes.
+    let padding = format!(r#","b":"{}""#, "x".repeat(1536));
     assert_eq!(
         [16_384, 16_385].map(|count| outcome(padding.clone() + &r#","model":"m""#.repeat(count))),
         [None, refused]
