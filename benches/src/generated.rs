@@ -12,7 +12,7 @@ use crate::{
     workload::{Body, Workload},
 };
 
-const LONG_BYTES: usize = 40_000;
+pub(crate) const LONG_BYTES: usize = 40_000;
 const CHAT_HEAD: &str = r#""id":"chatcmpl-Zk3vQ8mT1xLw5RbN7cYd2HsJ9aPe4","object":"chat.completion.chunk","created":1790000000,"model":"gpt-4.1-2025-04-14","service_tier":"default","system_fingerprint":"fp_51e1070cf2""#;
 
 /// The longest thing that a dialect streams: a 40 KB call, or as much text where calls arrive whole.
@@ -101,7 +101,7 @@ fn chat_message(Message { text, calls, .. }: &Message) -> String {
     format!(r#"{{"role":"assistant","content":null,"tool_calls":[{}],"refusal":null}}"#, entries.join(","))
 }
 
-fn chat_stream(deltas: impl IntoIterator<Item = String>, finish_reason: &str) -> String {
+pub(crate) fn chat_stream(deltas: impl IntoIterator<Item = String>, finish_reason: &str) -> String {
     let rng = &mut rng();
     let event = |(delta, finish): (String, Value)| {
         let padding = letters(rng, 0..16);

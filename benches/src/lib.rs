@@ -1,5 +1,6 @@
 //! The inputs, rivals and harness of the benchmarks in `benches/compare`.
 
+pub mod awkward;
 pub mod contest;
 pub mod documents;
 pub mod generated;

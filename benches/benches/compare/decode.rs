@@ -3,6 +3,7 @@
 use criterion::Criterion;
 use toolstream::{Decoder, Dialect};
 use toolstream_benches::{
+    awkward,
     contest::Contest,
     generated, ours, recordings,
     rivals::{borrowed, jiter, openai, smithy},
@@ -17,6 +18,9 @@ pub fn run(criterion: &mut Criterion) {
         for workload in recordings::workload(dialect).into_iter().chain([generated::long(dialect)]) {
             against_rivals(criterion, dialect, &workload);
         }
+    }
+    for workload in awkward::workloads() {
+        against_rivals(criterion, workload.bodies[0].dialect, &workload);
     }
     without_repeats(criterion);
 }
