@@ -9,7 +9,7 @@ use super::{
     index_value,
     parts::item_key,
     subject::Subject,
-    verdict::{Reading, is_empty_object},
+    verdict::{Reading, is_empty_object, is_placeholder},
 };
 use crate::{
     delta::{Closing, Head, Index, Opening, Payload, SlotId},
@@ -209,9 +209,4 @@ impl Assembler {
             reading => self.end_call(part, reading),
         }
     }
-}
-
-/// It looks only at short text, since any number of snapshots may ask.
-fn is_placeholder(text: &str) -> bool {
-    text.len() <= 16 && (is_empty_object(text) || matches!(text.trim_ascii(), "" | "null"))
 }

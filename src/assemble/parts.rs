@@ -8,7 +8,7 @@ use super::{
     draft::{Announcement, Draft, NO_INDEX},
     index_value,
     keys::{Key, hash, space},
-    verdict::is_empty_object,
+    verdict::is_placeholder,
 };
 use crate::{
     buffer,
@@ -154,7 +154,7 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
-        if rarely(self.draft(part).has_verdict()) && !is_empty_object(&payload.text(text)) {
+        if rarely(self.draft(part).has_verdict()) && !is_placeholder(&payload.text(text)) {
             self.break_if_ended_empty(part, payload)?;
         }
         let part = self.split_off_successor(part, text, payload)?;

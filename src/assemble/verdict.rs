@@ -23,6 +23,11 @@ pub(super) fn is_empty_object(text: &str) -> bool {
     text.trim_ascii().strip_prefix('{').is_some_and(|rest| rest.trim_ascii_start() == "}")
 }
 
+/// Whether it holds no arguments. It looks only at short text, since any number of snapshots may ask.
+pub(super) fn is_placeholder(text: &str) -> bool {
+    text.len() <= 16 && (is_empty_object(text) || matches!(text.trim_ascii(), "" | "null"))
+}
+
 /// `boundaries` are where the fragments of `text` began.
 pub(super) fn judge(text: &str, boundaries: Option<&Boundaries>, quirks: &mut Quirks) -> Reading {
     let fault = match plain_reading(text, quirks) {

@@ -39,8 +39,8 @@ impl Assembler {
             return Ok(());
         }
         let (head, kept) = (call.data.head.clone(), mem::take(&mut draft.kept));
-        let broken = self.open(Lane::Call, Index::New, payload)?;
         self.discard(part);
+        let broken = self.open(Lane::Call, Index::New, payload)?;
         let draft = self.draft_mut(broken);
         (draft.call.get_or_insert_default().head, draft.kept, draft.is_closed) = (head, kept, true);
         self.end_call(broken, Reading::Broken(BrokenReason::Malformed));

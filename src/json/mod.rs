@@ -14,6 +14,7 @@ pub(crate) mod node;
 pub(crate) mod number;
 mod parser;
 mod partial;
+pub(crate) mod reserved;
 pub(crate) mod scan;
 pub(crate) mod skip;
 pub(crate) mod string;

@@ -45,6 +45,13 @@ fn json_lines(output: &Output) -> Vec<Value> {
 }
 
 #[test]
+fn arguments_that_serde_json_cannot_hold_are_shown_as_text() {
+    let arguments = r#"{"$serde_json::private::RawValue":"1"}"#;
+    let output = toolstream(&["--json"], chat::stream([chat::entry(0, "a", "f", arguments)]));
+    assert_eq!(json_lines(&output)[0]["choices"][0]["tool_calls"][0]["arguments_raw"], arguments);
+}
+
+#[test]
 fn the_default_format_shows_text_calls_and_usage() {
     let output = toolstream(&[EXAMPLE], "");
     let expected = [

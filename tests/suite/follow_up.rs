@@ -168,6 +168,21 @@ fn argument_text_keeps_its_key_order_and_big_numbers(dialect: Dialect) {
     assert!(replay.replace("\\\"", "\"").contains(TEXT), "{replay}");
 }
 
+test_each_dialect!(a_key_that_serde_json_refuses_is_renamed: anthropic gemini ollama bedrock);
+fn a_key_that_serde_json_refuses_is_renamed(dialect: Dialect) {
+    for key in ["$serde_json::private::RawValue", r"\u0024serde_json::private::RawValu\u0065"] {
+        let text = |mark| format!(r#"{{"a":"{key}","b\"":[{{"{mark}{key}" :"1"}}]}}"#);
+        let events = [call_events(dialect, 0, &"OBJECT".into(), &[&text("")]), last_events(dialect)].concat();
+        let mut decoder = toolstream::Decoder::new(dialect);
+        for event in events {
+            decoder.feed_payload(event.to_string().replace("\"OBJECT\"", &text("")).as_bytes());
+        }
+        let turn = decoder.finish().unwrap();
+        assert_eq!(calls(&turn)[0].arguments(), text(""));
+        assert!(turn.replay()[0].get().contains(&text("_")), "{:?}", turn.replay());
+    }
+}
+
 test_each_dialect!(a_broken_call_goes_back_as_an_empty_object: chat responses anthropic cohere bedrock);
 fn a_broken_call_goes_back_as_an_empty_object(dialect: Dialect) {
     let turn_with = |text| {

@@ -148,6 +148,8 @@ fn a_call_does_not_run_without_a_value_that_was_sent() {
     let reordered = [set("$.a", 1), set("$.b", 2), set("$.a", 3)];
     assert_broken(&[&whole[..], &reordered].concat(), Ambiguous);
     assert_broken(&[&reordered[..], &whole].concat(), Ambiguous);
+    assert_broken(&[whole[0].clone(), set("$.b[1]", 1)], Ambiguous);
+    assert_broken(&[&[set("$.o['$serde_json::private::RawValue']", "1")], &reordered[..]].concat(), Malformed);
 
     let half = sse([open(), set_piece("$.a", "HIGH".into(), true), set("$.b", "y"), close(), finish("STOP")]);
     assert_eq!(decode(Dialect::Gemini, half.replace("HIGH", r"\ud83d")).verdicts(), [Err(Malformed)]);
@@ -155,8 +157,10 @@ fn a_call_does_not_run_without_a_value_that_was_sent() {
 
 #[test]
 fn a_lone_line_that_leaves_a_call_open_is_no_whole_reply() {
-    let run = decode(Dialect::Gemini, format!("{}\n", open()));
-    assert_eq!((run.error_kind(), run.verdicts()), (Some(ErrorKind::Truncated), vec![Err(CutOff)]));
+    for line in [open(), json!({"response": open()}), json!({"candidates": open()["candidates"], "response": null})] {
+        let run = decode(Dialect::Gemini, format!("{line}\n"));
+        assert_eq!((run.error_kind(), run.verdicts()), (Some(ErrorKind::Truncated), vec![Err(CutOff)]));
+    }
 }
 
 #[test]
@@ -167,6 +171,7 @@ fn a_call_that_ended_empty_gives_way_to_a_broken_one_if_its_arguments_follow() {
         (set("$.a", 1), Err(Malformed)),
         (event(json!({"name": "", "args": {"a": 1}})), Err(Malformed)),
         (event(json!({"args": "{}"})), Ok("{}")),
+        (event(json!({"args": "null"})), Ok("{}")),
         (event(json!({"partialArgs": [{"jsonPath": "$.a"}]})), Ok("{}")),
     ];
     for (late, verdict) in cases {

@@ -20,13 +20,18 @@ use writer::Writer;
 use super::{Applied, Assembler};
 use crate::{
     delta::{Index, PathValue, Payload, SlotId},
-    json::text::{Surrogates, unescape, unescape_into},
+    json::{
+        node::quote,
+        text::{Surrogates, unescape, unescape_into},
+    },
     turn::{BrokenReason, Lane, Quirk},
 };
 
 #[derive(Debug, Default)]
 pub(super) struct Paths {
     writer: Writer,
+    /// How much of the call's text is the writer's. Any more came as whole arguments.
+    written: usize,
     tree: Option<Tree>,
     last_is_string: bool,
     /// Whether the provider said that more of the last value is coming.
@@ -82,12 +87,11 @@ impl Assembler {
         }
         // Past the limit, the text stays open and the call is cut off.
         match paths.tree.take() {
-            // It lacks the arguments that have come whole since.
-            Some(tree) if tree.text_len < len => paths.fault = Some(BrokenReason::Ambiguous),
+            Some(_) if paths.written < len => paths.fault = Some(BrokenReason::Ambiguous),
             Some(tree) => {
                 call.paths = None;
                 self.quirks.insert(Quirk::FragmentsReplaced);
-                _ = self.set_correction(part, tree.root.to_string());
+                _ = self.set_correction(part, tree.0.to_string());
             }
             None => {
                 let closers = paths.writer.closed(String::new());
@@ -142,6 +146,7 @@ impl Paths {
         let mut fragment = String::with_capacity(2 * path.len() + value.len());
         let new_steps = if self.tree.is_none() && self.writer.lead_to(&steps, self.last_is_string, &mut fragment) {
             fragment += value;
+            self.written += fragment.len();
             self.writer.steps - known
         } else {
             self.set_in_tree(text, &steps, value)?
@@ -153,7 +158,8 @@ impl Paths {
     fn set_in_tree(&mut self, text: &str, path: &[Step<'_>], value: &str) -> Result<usize, BrokenReason> {
         let tree = match &mut self.tree {
             Some(tree) => tree,
-            None => self.tree.insert(Tree::of(text, &self.writer)?),
+            None if self.written < text.len() => return Err(BrokenReason::Ambiguous),
+            None => self.tree.insert(Tree::of(&self.writer.closed(text.into()))?),
         };
         let value = match self.last_is_string {
             true => unescape(value.as_bytes()).into(),
@@ -165,8 +171,4 @@ impl Paths {
 
 fn is_scalar(raw: &str) -> bool {
     matches!(raw.parse(), Ok(Value::Number(_) | Value::Bool(_)))
-}
-
-fn quote(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
 }

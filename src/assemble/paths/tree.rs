@@ -4,32 +4,25 @@ use alloc::vec::Vec;
 
 use serde_json::{Map, Value};
 
-use super::{step::Step, writer::Writer};
-use crate::turn::BrokenReason;
+use super::step::Step;
+use crate::{json::reserved, turn::BrokenReason};
 
 #[derive(Debug)]
-pub(super) struct Tree {
-    pub(super) root: Value,
-    /// The length of the call's text that it was made from.
-    pub(super) text_len: usize,
-}
+pub(super) struct Tree(pub(super) Value);
 
 impl Tree {
     /// What it may allocate for one new step.
     pub(super) const STEP_BYTES: usize = 700;
 
-    /// The arguments that `writer` has written so far. Any that came whole beside them make `text` no one value.
-    pub(super) fn of(text: &str, writer: &Writer) -> Result<Self, BrokenReason> {
-        let root = match text {
-            "" => Value::Null,
-            _ => writer.closed(text.into()).parse().map_err(|_| BrokenReason::Ambiguous)?,
-        };
-        Ok(Self { root, text_len: text.len() })
+    /// The arguments so far, from their text.
+    pub(super) fn of(text: &str) -> Result<Self, BrokenReason> {
+        let root = if text.is_empty() { Some(Value::Null) } else { text.parse().ok() };
+        root.filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
     }
 
     /// Returns how many steps of `path` are new. A string is added to; any other value is replaced.
     pub(super) fn set(&mut self, path: &[Step<'_>], value: Value) -> Result<usize, BrokenReason> {
-        let (mut place, mut new) = (&mut self.root, 0);
+        let (mut place, mut new) = (&mut self.0, 0);
         for step in path {
             if place.is_null() {
                 *place = if matches!(step, Step::Key(_)) { Map::new().into() } else { Value::Array(Vec::new()) };

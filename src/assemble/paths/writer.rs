@@ -2,8 +2,8 @@
 
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
-use super::{quote, step::Step};
-use crate::assemble::keys::hash;
+use super::step::Step;
+use crate::{assemble::keys::hash, json::node::quote};
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {

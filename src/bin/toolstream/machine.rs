@@ -139,8 +139,8 @@ struct CallJson<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Verdict<'a> {
-    Object { arguments: Option<&'a RawValue> },
-    FreeText { arguments_raw: &'a str },
+    Object { arguments: &'a RawValue },
+    Text { arguments_raw: &'a str },
     Broken { arguments_raw: &'a str, broken: String },
 }
 
@@ -148,9 +148,9 @@ impl<'a> From<Result<&'a ToolCall, &'a BrokenCall>> for CallJson<'a> {
     fn from(call: Result<&'a ToolCall, &'a BrokenCall>) -> Self {
         match call {
             Ok(call) => {
-                let verdict = match call.kind() {
-                    CallKind::FreeText => Verdict::FreeText { arguments_raw: call.arguments() },
-                    _ => Verdict::Object { arguments: raw(call.arguments()) },
+                let verdict = match raw(call.arguments()).filter(|_| call.kind() != CallKind::FreeText) {
+                    Some(arguments) => Verdict::Object { arguments },
+                    None => Verdict::Text { arguments_raw: call.arguments() },
                 };
                 Self { id: call.id(), wire_id: call.wire_id(), name: call.name(), namespace: call.namespace(), verdict }
             }

@@ -40,6 +40,10 @@ pub(super) fn payload(r: &mut Reader) {
     if r.carrier == Carrier::Body {
         r.end(Ending::Reply);
     }
+    response(r);
+}
+
+fn response(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
     members!(r, {
         "candidates" => r.each(candidate),
@@ -54,7 +58,7 @@ pub(super) fn payload(r: &mut Reader) {
             },
         }),
         // Code Assist wraps each payload.
-        "response" => payload(r),
+        "response" => response(r),
         "error" => r.error(),
     });
     r.identity(id, model, created);
