@@ -4,6 +4,7 @@
 
 use alloc::{borrow::Cow, boxed::Box, collections::BTreeMap, string::String, vec::Vec};
 
+use serde::{Serialize, Serializer, ser::Error as _};
 use serde_json::value::RawValue;
 
 use super::{cursor::Cursor, reserved, text::unescape};
@@ -93,44 +94,26 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn to_raw(&self) -> Box<RawValue> {
-        let text = || {
-            let mut text = String::new();
-            self.write(&mut text);
-            text
-        };
-        RawValue::from_string(text())
-            .or_else(|_| RawValue::from_string(reserved::renamed(&text())))
-            .expect("raw parts were checked when they were read")
-    }
-
-    fn write(&self, out: &mut String) {
-        let separator = |place| if place > 0 { "," } else { "" };
-        match self {
-            Self::Raw(raw) => *out += raw.trim_ascii(),
-            Self::String(text) => *out += &quote(text),
-            Self::Array(elements) => {
-                out.push('[');
-                for (place, element) in elements.iter().enumerate() {
-                    *out += separator(place);
-                    element.write(out);
-                }
-                out.push(']');
-            }
-            Self::Object(Object(members)) => {
-                out.push('{');
-                for (place, (key, value)) in members.iter().enumerate() {
-                    out.extend([separator(place), &quote(key), ":"]);
-                    value.write(out);
-                }
-                out.push('}');
-            }
-        }
+        serde_json::value::to_raw_value(self).expect("raw parts were checked when they were read")
     }
 }
 
-/// `text` as a JSON string.
-pub(crate) fn quote(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Raw(raw) => match serde_json::from_str::<&RawValue>(raw) {
+                Ok(raw) => raw.serialize(serializer),
+                Err(_) => {
+                    RawValue::from_string(reserved::rename_all(raw)).map_err(S::Error::custom)?.serialize(serializer)
+                }
+            },
+            Self::String(text) => serializer.serialize_str(text),
+            Self::Array(elements) => serializer.collect_seq(elements),
+            Self::Object(object) => {
+                serializer.collect_map(object.0.iter().map(|(key, value)| (reserved::rename(key), value)))
+            }
+        }
+    }
 }
 
 impl<'a> From<&'a str> for Node<'a> {

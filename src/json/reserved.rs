@@ -1,10 +1,12 @@
 //! Keys that serde_json keeps for itself. It refuses or reinterprets an object that has one, and a model can write any.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 
 use super::{string::find_end, text::unescape};
 
 const PREFIX: &str = "$serde_json::private::";
+/// It goes before such a key.
+const MARK: &str = "_";
 
 /// Where the content of each such key starts in `json`, which is valid.
 pub(crate) fn keys(json: &str) -> Vec<usize> {
@@ -20,9 +22,12 @@ pub(crate) fn keys(json: &str) -> Vec<usize> {
     starts
 }
 
-/// `json` with an underscore before each.
+pub(super) fn rename(key: &str) -> Cow<'_, str> {
+    if key.starts_with(PREFIX) { [MARK, key].concat().into() } else { key.into() }
+}
+
 #[cold]
-pub(crate) fn renamed(json: &str) -> String {
+pub(super) fn rename_all(json: &str) -> String {
     let cuts = [&[0][..], &keys(json), &[json.len()]].concat();
-    Vec::from_iter(cuts.array_windows().map(|&[start, end]| &json[start..end])).join("_")
+    Vec::from_iter(cuts.array_windows().map(|&[start, end]| &json[start..end])).join(MARK)
 }

@@ -183,6 +183,13 @@ fn a_key_that_serde_json_refuses_is_renamed(dialect: Dialect) {
     }
 }
 
+#[test]
+fn so_is_such_a_key_of_a_part_that_is_put_together_again() {
+    let reply = r#"{"candidates":[{"content":{"parts":[{"$serde_json::private::RawValue":"1"}]}}]}"#;
+    let parts = &replay(decode(Dialect::Gemini, reply).turn())[0]["parts"];
+    assert_eq!(*parts, json!([{"_$serde_json::private::RawValue": "1"}]));
+}
+
 test_each_dialect!(a_broken_call_goes_back_as_an_empty_object: chat responses anthropic cohere bedrock);
 fn a_broken_call_goes_back_as_an_empty_object(dialect: Dialect) {
     let turn_with = |text| {

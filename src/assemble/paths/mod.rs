@@ -20,10 +20,7 @@ use writer::Writer;
 use super::{Applied, Assembler};
 use crate::{
     delta::{Index, PathValue, Payload, SlotId},
-    json::{
-        node::quote,
-        text::{Surrogates, unescape, unescape_into},
-    },
+    json::text::{Surrogates, unescape, unescape_into},
     turn::{BrokenReason, Lane, Quirk},
 };
 
@@ -171,4 +168,8 @@ impl Paths {
 
 fn is_scalar(raw: &str) -> bool {
     matches!(raw.parse(), Ok(Value::Number(_) | Value::Bool(_)))
+}
+
+fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
 }

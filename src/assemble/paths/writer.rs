@@ -2,8 +2,8 @@
 
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
-use super::step::Step;
-use crate::{assemble::keys::hash, json::node::quote};
+use super::{quote, step::Step};
+use crate::assemble::keys::hash;
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {
