@@ -19,7 +19,7 @@ impl Assembler {
     /// A disputed call is `{}` after all if its fragments spell the arguments that another call was done with.
     #[cold]
     pub(super) fn settle_disputes(&mut self) {
-        let verdicts = self.drafts.iter().filter_map(|draft| draft.call.as_ref()?.verdict.as_ref()?.as_ref().ok());
+        let verdicts = self.drafts.iter().filter_map(|draft| draft.verdict()?.as_ref().ok());
         let claimed: BTreeSet<String> = verdicts.map(|call| call.arguments().into()).collect();
         for part in self.parts() {
             let is_claimed = self.is_disputed(part)

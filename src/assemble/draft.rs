@@ -160,8 +160,12 @@ impl Draft {
         self.is_closed && self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
     }
 
+    pub(super) fn verdict(&self) -> Option<&Verdict> {
+        self.call.as_ref()?.verdict.as_ref()
+    }
+
     pub(super) fn has_verdict(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| call.verdict.is_some())
+        self.verdict().is_some()
     }
 
     pub(super) fn wire_id(&self) -> Option<&str> {

@@ -75,7 +75,7 @@ impl Assembler {
         if draft.lane != Lane::Call || finish.is_some_and(|finish| has_marker || !finish.reason.is_normal()) {
             return false;
         }
-        match draft.call.as_ref().and_then(|call| call.verdict.as_ref()) {
+        match draft.verdict() {
             Some(verdict) => verdict.as_ref().is_err_and(|broken| broken.reason == BrokenReason::CutOff),
             None => {
                 let reading = self.read_arguments(part, self.evidence(part, Some(has_marker)));

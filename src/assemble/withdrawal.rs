@@ -34,7 +34,7 @@ impl Assembler {
     #[cold]
     pub(super) fn break_if_ended_empty(&mut self, part: u32, payload: &Payload<'_>) -> Applied {
         let draft = self.draft_mut(part);
-        let Some(Ok(call)) = draft.call.as_ref().and_then(|call| call.verdict.as_ref()) else { return Ok(()) };
+        let Some(Ok(call)) = draft.verdict() else { return Ok(()) };
         if draft.lane != Lane::Call || call.kind() != CallKind::Function || call.arguments() != "{}" {
             return Ok(());
         }

@@ -158,13 +158,18 @@ fn a_whole_reply_replays_as_its_stream_does() {
     }
 }
 
+/// A turn with one call, whose arguments are `text` as it is written.
+fn turn_with_arguments(dialect: Dialect, text: &str) -> Turn {
+    let events = [call_events(dialect, 0, &"OBJECT".into(), &[text]), last_events(dialect)].concat();
+    let mut decoder = toolstream::Decoder::new(dialect);
+    events.iter().for_each(|event| _ = decoder.feed_payload(event.to_string().replace("\"OBJECT\"", text).as_bytes()));
+    decoder.finish().unwrap()
+}
+
 test_each_dialect!(argument_text_keeps_its_key_order_and_big_numbers);
 fn argument_text_keeps_its_key_order_and_big_numbers(dialect: Dialect) {
     const TEXT: &str = r#"{"z":123456789012345678901234567890,"a":1.10}"#;
-    let events = [call_events(dialect, 0, &"OBJECT".into(), &[TEXT]), last_events(dialect)].concat();
-    let mut decoder = toolstream::Decoder::new(dialect);
-    events.iter().for_each(|event| _ = decoder.feed_payload(event.to_string().replace("\"OBJECT\"", TEXT).as_bytes()));
-    let replay = serde_json::to_string(&decoder.finish().unwrap().replay()).unwrap();
+    let replay = serde_json::to_string(&turn_with_arguments(dialect, TEXT).replay()).unwrap();
     assert!(replay.replace("\\\"", "\"").contains(TEXT), "{replay}");
 }
 
@@ -172,12 +177,7 @@ test_each_dialect!(a_key_that_serde_json_refuses_is_renamed: anthropic gemini ol
 fn a_key_that_serde_json_refuses_is_renamed(dialect: Dialect) {
     for key in ["$serde_json::private::RawValue", r"\u0024serde_json::private::RawValu\u0065"] {
         let text = |mark| format!(r#"{{"a":"{key}","b\"":[{{"{mark}{key}" :"1"}}]}}"#);
-        let events = [call_events(dialect, 0, &"OBJECT".into(), &[&text("")]), last_events(dialect)].concat();
-        let mut decoder = toolstream::Decoder::new(dialect);
-        for event in events {
-            decoder.feed_payload(event.to_string().replace("\"OBJECT\"", &text("")).as_bytes());
-        }
-        let turn = decoder.finish().unwrap();
+        let turn = turn_with_arguments(dialect, &text(""));
         assert_eq!(calls(&turn)[0].arguments(), text(""));
         assert!(turn.replay()[0].get().contains(&text("_")), "{:?}", turn.replay());
     }

@@ -14,10 +14,9 @@ impl Tree {
     /// What it may allocate for one new step.
     pub(super) const STEP_BYTES: usize = 700;
 
-    /// The arguments so far, from their text.
+    /// The arguments so far, from their text. With none, the first path skips an element, which is a fault too.
     pub(super) fn of(text: &str) -> Result<Self, BrokenReason> {
-        let root = if text.is_empty() { Some(Value::Null) } else { text.parse().ok() };
-        root.filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
+        text.parse().ok().filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
     }
 
     /// Returns how many steps of `path` are new. A string is added to; any other value is replaced.
