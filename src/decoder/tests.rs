@@ -103,6 +103,16 @@ fn so_are_events_that_chunks_cut_or_that_a_host_frames() {
 }
 
 #[test]
+fn so_are_events_with_an_id_and_a_comment() {
+    let event = |n| format!("id:{n}\nevent:result\n:HTTP_STATUS/200\ndata:{}\n\n", chat(0, &text(n), "", ""));
+    let mut decoder = Decoder::new(Dialect::Chat);
+    (0..EVENTS).for_each(|n| drop(decoder.feed(event(n).as_bytes())));
+    assert_eq!(decoder.pipeline.full_reads, 2);
+    // Only a template that holds the framing can take the shortcut.
+    assert!(decoder.pipeline.follow_streak(event(0).trim_prefix("id:0\n").as_bytes()).is_empty());
+}
+
+#[test]
 fn what_responses_says_again_is_known() {
     let (response, item) = (r#"{"id":"r"}"#, r#"{"id":"m","type":"message"}"#);
     let mut decoder = Decoder::new(Dialect::Responses);

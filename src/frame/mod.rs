@@ -264,10 +264,13 @@ fn deliver_word(name: &[u8], word: &[u8], offset: u64, sink: &mut impl Sink) -> 
     match (name, word) {
         (b"error", _) => return Err(Halt::provider(None, word)),
         (_, b"[DONE]") => return Err(Halt::Done),
-        (_, b"" | b"null" | [b':', ..]) | (b"ping" | b"keepalive" | b"keep-alive" | b"heartbeat", _) => {
-            sink.keep_alive()
-        }
+        (_, b"" | b"null" | [b':', ..]) => sink.keep_alive(),
+        _ if is_ping(name) => sink.keep_alive(),
         _ => return Err(Halt::malformed("an event's data is not a JSON object", offset, word)),
     }
     Ok(())
+}
+
+fn is_ping(name: &[u8]) -> bool {
+    matches!(name, b"ping" | b"keepalive" | b"keep-alive" | b"heartbeat")
 }

@@ -5,11 +5,11 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::{Carrier, Envelope, Extent, Frame, Halt, Input, Sink, deliver};
+use super::{Carrier, Envelope, Extent, Frame, Halt, Input, Sink, deliver, is_ping};
 use crate::{
     buffer::{extend, reset},
     json::{ErrorKind, tokenizer::Tokenizer},
-    sse::lines::{Lines, cut_line_len, field, skip_line_ends, usual_start},
+    sse::lines::{Lines, cut_line_len, field, plain_line, skip_line_ends, usual_start},
 };
 
 /// How much longer than a payload its line may be.
@@ -54,7 +54,7 @@ impl Framer {
             (self.chunk_end, self.cut_len) = (end, cut_line_len(bytes));
         }
         let is_whole = |&(_, start): &(_, usize)| start <= MAX_NAME_LINE && start + self.cut_len < bytes.len();
-        let Some((name, start)) = usual_start(bytes).filter(is_whole) else { return Ok(None) };
+        let Some((name, start)) = usual_start(bytes).filter(is_whole) else { return Ok(self.id_line(bytes)) };
         let (opening, value) = bytes.split_at(start);
         // Room for the line end.
         let data = &value[..value.len().min(sink.max_payload() + 1)];
@@ -66,6 +66,14 @@ impl Framer {
         let Ok(len) = sink.unmatched_payload(&frame)? else { return Ok(None) };
         self.is_confirmed = true;
         Ok(Some(start + len))
+    }
+
+    /// Takes the `id` line that some servers put before each event, so that the rest can take the shortcut.
+    #[inline(never)]
+    fn id_line(&mut self, bytes: &[u8]) -> Option<usize> {
+        let (_, len) = plain_line(bytes, b"id:").filter(|&(_, len)| len <= MAX_NAME_LINE)?;
+        self.is_confirmed = true;
+        Some(len)
     }
 
     /// Reads line by line, to the end of an event or of the chunk.
@@ -108,14 +116,14 @@ impl Framer {
         match name {
             b"data" if self.unfinished.is_some() => self.continue_payload(value, offset_of(value), sink)?,
             b"data" => self.start_payload(value, offset_of(value), sink)?,
-            b"" if line.is_empty() => self.blank_line(line_end)?,
-            b"" => sink.keep_alive(),
+            b"" if line.is_empty() => self.blank_line(line_end, sink)?,
+            b"" if self.name.is_empty() => sink.keep_alive(),
             b"event" => {
                 self.name.clear();
                 self.name.extend_from_slice(value.trim_ascii());
             }
             b"error" if value.trim_ascii() != b"null" => return Err(Halt::provider(None, value)),
-            b"id" | b"retry" | b"error" => {}
+            b"" | b"id" | b"retry" | b"error" => {}
             _ if !self.is_confirmed => {
                 return Err(Halt::malformed("the body is text, but neither SSE nor JSON", offset_of(line), line));
             }
@@ -170,12 +178,14 @@ impl Framer {
         Ok(())
     }
 
-    fn blank_line(&mut self, offset: u64) -> Result<(), Halt> {
+    fn blank_line(&mut self, offset: u64, sink: &mut impl Sink) -> Result<(), Halt> {
         if let Some(unfinished) = &self.unfinished {
             return Err(unfinished.broken_off(offset));
         }
         if self.name == b"error" {
             return Err(Halt::provider(None, b""));
+        } else if is_ping(&self.name) {
+            sink.keep_alive();
         }
         reset(&mut self.name);
         Ok(())

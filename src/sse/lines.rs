@@ -6,7 +6,7 @@ use core::{hint::cold_path, mem, ops::Range};
 use super::TooLong;
 use crate::{
     buffer::{extend, recycle},
-    hint::mostly,
+    hint::{mostly, rarely},
     json::scan::{byte_at, chunk_at, skip_graphic},
 };
 
@@ -131,17 +131,26 @@ pub(crate) fn field(line: &[u8]) -> (&[u8], &[u8]) {
 /// data starts. Finding both at once saves most of the work of going line by line.
 #[inline(always)]
 pub(crate) fn usual_start(input: &[u8]) -> Option<(Range<usize>, usize)> {
-    // Branches, not sums, so that what follows need not wait for these bytes.
-    let past = |byte: u8, at: usize| {
-        if mostly(byte_at(input, at) == byte) { at + 1 } else { at }
-    };
-    let (name, line) = if input.starts_with(b"event:") {
-        let start = past(b' ', "event:".len());
-        let end = skip_graphic(input, start)?;
-        let lf = if mostly(byte_at(input, end) == b'\n') { end } else { past(b'\r', end) };
-        mostly(byte_at(input, lf) == b'\n').then_some((start..end, lf + 1))?
-    } else {
-        (0..0, 0)
-    };
-    mostly(chunk_at(input, line)? == b"data:").then(|| (name, past(b' ', line + "data:".len())))
+    let (name, mut line) = plain_line(input, b"event:").unwrap_or((0..0, 0));
+    if rarely(chunk_at(input, line)? != b"data:") {
+        // DashScope puts a comment after each name.
+        line += plain_line(&input[line..], b":").filter(|_| !name.is_empty())?.1;
+        chunk_at(input, line).filter(|&field| field == b"data:")?;
+    }
+    Some((name, past(b' ', input, line + "data:".len())))
+}
+
+/// If `input` starts with `field` and a value of visible ASCII: where that value is, and where the next line starts.
+#[inline(always)]
+pub(crate) fn plain_line(input: &[u8], field: &[u8]) -> Option<(Range<usize>, usize)> {
+    let start = input.starts_with(field).then(|| past(b' ', input, field.len()))?;
+    let end = skip_graphic(input, start)?;
+    let lf = if mostly(byte_at(input, end) == b'\n') { end } else { past(b'\r', input, end) };
+    mostly(byte_at(input, lf) == b'\n').then_some((start..end, lf + 1))
+}
+
+/// A branch, not a sum, so that what follows need not wait for this byte.
+#[inline(always)]
+fn past(byte: u8, input: &[u8], at: usize) -> usize {
+    if mostly(byte_at(input, at) == byte) { at + 1 } else { at }
 }

@@ -117,11 +117,12 @@ fn any_value_may_stand_where_a_template_has_a_hole() {
 #[test]
 fn a_change_to_any_byte_of_an_event_is_noticed() {
     let event = |n: u32| {
-        format!("event: e\ndata: {{\"n\":{n},\"choices\":[{{\"index\":0,\"delta\":{{\"content\":\"a{n}\"}}}}] }}\n\n")
+        let data = format!(r#"{{"n":{n},"choices":[{{"index":0,"delta":{{"content":"a{n}"}}}}] }}"#);
+        format!("id: {n}\nevent: e\n:c\ndata: {data}\n\n")
     };
     let warm_up: String = (0..6).map(event).collect();
     for at in 0..event(6).len() {
-        for byte in *b"x\"\n \xff" {
+        for byte in *b"x\"\n\r :\xff" {
             let mut changed = event(6).into_bytes();
             changed[at] = byte;
             let run =
@@ -136,6 +137,16 @@ fn a_match_starts_only_between_events() {
     let event = "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n";
     for (before, count) in [(": ", 6), ("event: error\n", 7), ("data: {\"x\":\n", 6), ("id: 1\n", 7)] {
         assert_eq!(texts(&decode(Dialect::Chat, event.repeat(6) + before + event + DONE)), count, "{before:?}");
+    }
+}
+
+#[test]
+fn a_comment_is_a_keep_alive_unless_it_is_inside_a_named_event() {
+    let data = "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n";
+    for (before, count) in [(":c\n", 6), ("event:\n:c\n", 6), ("event:e\n:c\n", 0), ("event:ping\n:c\n\n", 6)] {
+        let run = decode(Dialect::Chat, [before, data].concat().repeat(6) + DONE);
+        let keep_alives = run.events.iter().filter(|event| **event == Event::KeepAlive).count();
+        assert_eq!((texts(&run), keep_alives), (6, count), "{before:?}");
     }
 }
 
