@@ -7,7 +7,7 @@ use crate::turn::{BrokenCall, CallKind, ExtraKind, Finish, ToolCall, Usage};
 /// Something that happened in a response. It borrows the decoder's buffers; see [`into_owned`](Self::into_owned).
 ///
 /// `choice` is a [choice's index](crate::Choice::index) and `part` a [part's number](crate::Part::number).
-/// The events are the same however the input is chunked.
+/// The events are the same however the input is chunked. A part that is [`Other`](crate::Content::Other) has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u32)] // A plain tag is cheaper to test and to drop than one hidden in a `Cow`.
@@ -20,7 +20,7 @@ pub enum Event<'a> {
         /// The model that begins the answer.
         model: Option<Cow<'a, str>>,
     },
-    /// More text for the user.
+    /// More text for the user. If a server then [states it otherwise](crate::Quirk::FragmentsReplaced), the turn has that.
     #[non_exhaustive]
     Text {
         /// The choice.
@@ -30,7 +30,7 @@ pub enum Event<'a> {
         /// What is new.
         text: Cow<'a, str>,
     },
-    /// More reasoning.
+    /// More reasoning. As for text, the turn has the last word.
     #[non_exhaustive]
     Reasoning {
         /// The choice.
@@ -64,8 +64,11 @@ pub enum Event<'a> {
         id: Cow<'a, str>,
         /// The tool's name.
         name: Cow<'a, str>,
+        /// The [group](ToolCall::namespace) that the tool is in.
+        namespace: Option<Cow<'a, str>>,
     },
-    /// More of a call's arguments. It is a preview: never run a call from its fragments.
+    /// More of a call's arguments. It is a preview: never run a call from its fragments. A good call with no
+    /// arguments gets `{}`.
     #[non_exhaustive]
     ToolCallFragment {
         /// The choice.
@@ -106,7 +109,8 @@ pub enum Event<'a> {
         /// The JSON text, as it came.
         json: Cow<'a, str>,
     },
-    /// Why a choice stopped. It comes once, at the end of the stream, since a server may send more after a reason.
+    /// Why a choice stopped, if the server said. It comes once, at the end of the stream, since a server may send more
+    /// after a reason. An error can still follow.
     #[non_exhaustive]
     Finish {
         /// The choice.
@@ -114,7 +118,7 @@ pub enum Event<'a> {
         /// The reason.
         finish: Cow<'a, Finish>,
     },
-    /// The final token counts. They come once, last.
+    /// The final token counts, if the server sent any. They come once, last.
     #[non_exhaustive]
     Usage {
         /// The counts.
@@ -142,8 +146,8 @@ impl Event<'_> {
             Self::Text { choice, part, text } => Event::Text { choice, part, text: own(text) },
             Self::Reasoning { choice, part, text } => Event::Reasoning { choice, part, text: own(text) },
             Self::Refusal { choice, part, text } => Event::Refusal { choice, part, text: own(text) },
-            Self::ToolCallStart { choice, part, id, name, kind } => {
-                Event::ToolCallStart { choice, part, id: own(id), name: own(name), kind }
+            Self::ToolCallStart { choice, part, id, name, namespace, kind } => {
+                Event::ToolCallStart { choice, part, id: own(id), name: own(name), namespace: namespace.map(own), kind }
             }
             Self::ToolCallFragment { choice, part, text } => Event::ToolCallFragment { choice, part, text: own(text) },
             Self::ToolCallEnd { choice, part, call } => Event::ToolCallEnd { choice, part, call },

@@ -17,7 +17,8 @@ pub struct ReadUpdates<R> {
 
 impl Decoder {
     /// Decodes what `reader` gives. The iterator yields each event, then the turn or a failure, and reads no
-    /// further once the response has ended. The reader needs no buffer.
+    /// further once the response has ended. The reader needs no buffer. Any error but `Interrupted` is final, so pass
+    /// the bytes of a non-blocking source to [`feed`](Self::feed).
     ///
     /// ```
     /// use toolstream::{Decoder, Dialect, Update};

@@ -121,8 +121,8 @@ impl Assembler {
         if let Some(name) = name {
             call.head_mut().name = name.into();
         }
-        if let Some(namespace) = namespace {
-            call.head.namespace = Some(namespace.into());
+        if let Some(namespace) = namespace.filter(|namespace| call.head.namespace.as_deref() != Some(namespace)) {
+            call.head_mut().namespace = Some(namespace.into());
         }
         if let Some(id) = id {
             if call.is_started {

@@ -146,6 +146,12 @@ impl Assembler {
             Reading::Broken(reason) => (None, Some(reason)),
         };
         let corrected = repaired.or(draft.corrected.take());
+        // Whoever joins the fragments must get JSON, also for a call with no arguments.
+        if let Some(text) = corrected.as_ref().filter(|_| fault.is_none() && draft.text.trim_ascii().is_empty()) {
+            let start = draft.text.len() as u32;
+            draft.text.push_str(text);
+            self.records.push(Record::Fragment { part, start, end: draft.text.len() as u32 });
+        }
         let data =
             Arc::new(CallData { head: mem::take(&mut call.head), streamed: mem::take(&mut draft.text), corrected });
         call.verdict = Some(match fault {

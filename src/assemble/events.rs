@@ -114,7 +114,8 @@ impl Assembler {
             Record::CallStart { part } => {
                 let (choice, call) = (self.draft(part).choice, self.draft(part).call.as_ref()?);
                 let head = call.preview.as_deref().unwrap_or(call.head());
-                Event::ToolCallStart { choice, part, id: (&head.id).into(), name: (&head.name).into(), kind: head.kind }
+                let (id, name, namespace) = (&head.id, &head.name, head.namespace.as_deref().map(Cow::Borrowed));
+                Event::ToolCallStart { choice, part, id: id.into(), name: name.into(), namespace, kind: head.kind }
             }
             Record::CallEnd { part } => {
                 let draft = self.draft(part);

@@ -253,7 +253,8 @@ impl Assembler {
         if let (None, Some(timestamp)) = (self.timestamp, timestamp) {
             self.timestamp = Some(hash(0, payload.bytes(timestamp)));
         }
-        if id.or(model).is_some() {
+        // Copilot's first chunk has a model, and no id yet.
+        if id.is_some() {
             self.start();
         }
         Ok(())

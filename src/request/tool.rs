@@ -57,7 +57,8 @@ impl Tool {
     }
 
     /// A definition that you wrote in the dialect's own format, for a free-text, built-in or server tool.
-    /// `name` is the [name](crate::ToolCall::name) that its calls will have.
+    /// `name` is the [name](crate::ToolCall::name) that its calls will have or, for a group of tools, their
+    /// [namespace](crate::ToolCall::namespace).
     pub fn raw(name: impl Into<String>, definition: impl Display) -> Self {
         Self(Definition::Raw { name: name.into(), json: definition.to_string() })
     }

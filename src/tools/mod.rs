@@ -114,22 +114,26 @@ impl Tools {
     ///
     /// # Errors
     ///
-    /// No tool has its name. Pass the error to [`ToolCall::fail`].
+    /// No tool has its name, or its namespace is not declared. Pass the error to [`ToolCall::fail`].
     pub fn check(&self, call: &ToolCall) -> Result<&Tool, InvalidCall> {
         self.position(call).map(|place| &self.tools[place])
     }
 
     fn position(&self, call: &ToolCall) -> Result<usize, InvalidCall> {
         let holds_namespace = |tool: &Tool| tool.schema().is_none() && call.namespace() == Some(tool.name());
+        // A function is declared at the top level. OpenAI gives one that it loaded late a namespace of its own name.
+        let namespace = call.namespace().filter(|&namespace| namespace != call.name());
+        let has_name = |tool: &Tool| tool.name() == call.name() && (namespace.is_none() || tool.schema().is_none());
         let place = self.tools.iter().position(holds_namespace);
-        place.or_else(|| self.tools.iter().position(|tool| tool.name() == call.name())).ok_or_else(|| {
+        place.or_else(|| self.tools.iter().position(has_name)).ok_or_else(|| {
             let names: Vec<_> = self.tools.iter().map(Tool::name).collect();
             let known = if names.is_empty() {
                 "There are no tools".into()
             } else {
                 format!("The tools are: {}", names.join(", "))
             };
-            InvalidCall { message: format!("there is no tool named {:?}. {known}", call.name()), path: None }
+            let within = namespace.map_or_default(|namespace| format!(" in {namespace:?}"));
+            InvalidCall { message: format!("there is no tool named {:?}{within}. {known}", call.name()), path: None }
         })
     }
 }

@@ -142,8 +142,16 @@ impl ToolCall {
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
         match self.kind() {
             CallKind::FreeText => T::deserialize(serde::de::value::BorrowedStrDeserializer::new(self.arguments())),
-            CallKind::Function | CallKind::BuiltIn => serde_json::from_str(self.arguments()),
+            CallKind::Function | CallKind::BuiltIn => self.parse_with(serde_json::from_str),
         }
+    }
+
+    /// serde reads a unit struct only from `null`, so that stands in for no arguments.
+    fn parse_with<'a, T, E>(&'a self, parse: impl Fn(&'a str) -> Result<T, E>) -> Result<T, E> {
+        parse(self.arguments()).or_else(|error| match self.arguments() {
+            "{}" => parse("null").map_err(|_| error),
+            _ => Err(error),
+        })
     }
 
     /// As [`parse`](Self::parse), with simd-json, which works on a copy of the arguments.
@@ -156,7 +164,9 @@ impl ToolCall {
     pub fn parse_simd<T: serde::de::DeserializeOwned>(&self) -> Result<T, simd_json::Error> {
         match self.kind() {
             CallKind::FreeText => T::deserialize(serde::de::value::StrDeserializer::new(self.arguments())),
-            CallKind::Function | CallKind::BuiltIn => simd_json::from_slice(&mut self.arguments().as_bytes().to_vec()),
+            CallKind::Function | CallKind::BuiltIn => {
+                self.parse_with(|json| simd_json::from_slice(&mut json.as_bytes().to_vec()))
+            }
         }
     }
 }

@@ -52,6 +52,22 @@ fn arguments_that_serde_json_cannot_hold_are_shown_as_text() {
 }
 
 #[test]
+fn so_are_extras_and_usage() {
+    let object = r#"{"$serde_json::private::RawValue":"1"}"#;
+    let body = format!(r#"{{"choices":[{{"message":{{}},"logprobs":{object}}}],"usage":{object}}}"#);
+    let lines = json_lines(&toolstream(&["--events"], body));
+    assert_eq!([&lines[1]["json"], &lines[2]["raw"]], [object; 2]);
+}
+
+#[test]
+fn the_default_format_shows_a_call_again_if_it_ends_otherwise() {
+    let shown = toolstream(&[], chat::stream([chat::entry(0, "a", "get_", ""), chat::entry(0, "", "time", X)])).stdout;
+    assert!(shown.starts_with(&format!("[call get_ a] {X}\n[get_time, corrected] {X}\n")), "{shown}");
+    let shown = toolstream(&[], chat::stream([chat::entry(0, "a", "f", "{}"), chat::fragment(0, X)])).stdout;
+    assert!(shown.starts_with(&format!("[call f a] {{}}{X}\n[f, corrected] {X}\n")), "{shown}");
+}
+
+#[test]
 fn the_default_format_shows_text_calls_and_usage() {
     let output = toolstream(&[EXAMPLE], "");
     let expected = [

@@ -4,7 +4,7 @@ use std::assert_matches;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolstream::{Dialect, Dialect::*, Tool, ToolCall, ToolChoice, Tools, ToolsError};
+use toolstream::{Dialect, Dialect::*, Event, Tool, ToolCall, ToolChoice, Tools, ToolsError};
 
 use crate::support::{run::decode, wire::chat};
 
@@ -165,6 +165,34 @@ fn a_call_to_an_unknown_tool_is_told_the_known_ones() {
     assert_eq!(tools().check(&call_to("f", "{}")), Ok(&tool()));
     let invalid = tools().check(&call_to("g", "{}")).unwrap_err();
     assert_eq!((&*invalid.to_string(), invalid.path()), (r#"there is no tool named "g". The tools are: f"#, None));
+}
+
+#[test]
+fn a_call_in_a_namespace_is_not_for_the_function_of_the_same_name() {
+    let tools = Tools::new([tool(), Tool::raw("crm", json!({"type": "namespace", "name": "crm"}))]).unwrap();
+    let check = |namespace: &str| {
+        let item =
+            json!({"type": "function_call", "call_id": "c", "namespace": namespace, "name": "f", "arguments": "{}"});
+        let reply = json!({"object": "response", "status": "completed", "output": [item]});
+        let run = decode(Dialect::Responses, reply.to_string());
+        let Event::ToolCallStart { namespace: shown, .. } = &run.events[1] else { panic!("{run:?}") };
+        assert_eq!(shown.as_deref(), Some(namespace));
+        let call = run.turn().tool_calls().next().unwrap().unwrap();
+        tools.check(call).map(Tool::name).map_err(|invalid| invalid.to_string())
+    };
+    assert_eq!((check("crm"), check("f")), (Ok("crm"), Ok("f")));
+    assert_eq!(check("mail").unwrap_err(), r#"there is no tool named "f" in "mail". The tools are: f, crm"#);
+}
+
+#[test]
+fn no_arguments_parse_as_a_type_with_no_fields() {
+    #[derive(Debug, Deserialize, PartialEq)]
+    struct Unit;
+    assert_eq!(call_to("f", "").parse::<Unit>().unwrap(), Unit);
+    assert!(call_to("f", r#"{"a":1}"#).parse::<Unit>().is_err());
+    assert!(call_to("f", "{}").parse::<Order<String>>().unwrap_err().to_string().contains("missing field `item`"));
+    #[cfg(feature = "simd-json")]
+    assert_eq!(call_to("f", "{}").parse_simd::<Unit>().unwrap(), Unit);
 }
 
 #[derive(Debug, Deserialize, PartialEq)]

@@ -35,6 +35,12 @@ fn the_first_id_and_model_stay() {
 }
 
 #[test]
+fn the_start_waits_for_an_id_that_comes_before_any_content() {
+    let chunks = [json!({"id": "", "model": "m", "choices": []}), json!({"id": "r", "choices": [{"delta": {}}]})];
+    assert_eq!(decode(Dialect::Chat, chat::stream(chunks)).trace()[0], "start r m");
+}
+
+#[test]
 fn choices_are_sorted_and_the_turns_methods_mean_the_first() {
     let text = |index, text| json!({"choices": [{"index": index, "delta": {"content": text}}]});
     let turn = chat_turn([text(9, "c"), text(0, "a"), text(4, "b"), text(9, "d")]);

@@ -6,7 +6,7 @@ use std::{
     io::{self, Write},
 };
 
-use toolstream::Event;
+use toolstream::{BrokenCall, Event, ToolCall};
 
 use crate::{Ending, Report};
 
@@ -14,7 +14,14 @@ use crate::{Ending, Report};
 pub struct Transcript {
     /// The part that the last line belongs to, if that line is unfinished.
     current: Option<u32>,
-    call_names: HashMap<u32, String>,
+    open_calls: HashMap<u32, Preview>,
+}
+
+/// What has been shown of a call.
+#[derive(Default)]
+struct Preview {
+    name: String,
+    arguments: String,
 }
 
 impl Transcript {
@@ -25,6 +32,25 @@ impl Transcript {
             self.current = Some(part);
         }
         Ok(())
+    }
+
+    /// Says how a call ended, unless that is as it was shown.
+    fn end_call(
+        &mut self,
+        choice: u32,
+        part: u32,
+        call: Result<&ToolCall, &BrokenCall>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let shown = self.open_calls.remove(&part).unwrap_or_default();
+        match call {
+            Ok(call) if call.name() == shown.name && call.arguments() == shown.arguments => Ok(()),
+            Ok(call) => {
+                let (name, arguments) = (Visible::word(call.name()), Visible::lines(call.arguments()));
+                self.line(choice, format_args!("[{name}, corrected] {arguments}\n"), out)
+            }
+            Err(broken) => self.line(choice, format_args!("[broken] {broken}\n"), out),
+        }
     }
 
     fn line(&mut self, choice: u32, start: fmt::Arguments<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -45,14 +71,16 @@ impl Report for Transcript {
             Event::Reasoning { choice, part, text, .. } => (choice, part, "[reasoning] ", text),
             Event::Refusal { choice, part, text, .. } => (choice, part, "[refusal] ", text),
             Event::ToolCallFragment { choice, part, text, .. } => {
+                let preview = self.open_calls.entry(*part).or_default();
+                preview.arguments.push_str(text);
                 if self.current != Some(*part) {
-                    let name = self.call_names.get(part).cloned().unwrap_or_default();
+                    let name = Visible::word(&preview.name[..preview.name.floor_char_boundary(64)]).to_string();
                     self.switch_to(*choice, *part, format_args!("[{name}, continued] "), out)?;
                 }
                 (choice, part, "", text)
             }
             Event::ToolCallStart { choice, part, id, name, .. } => {
-                self.call_names.insert(*part, format!("{:.64}", Visible::word(name).to_string()));
+                self.open_calls.entry(*part).or_default().name = name.to_string();
                 return self.switch_to(
                     *choice,
                     *part,
@@ -60,9 +88,7 @@ impl Report for Transcript {
                     out,
                 );
             }
-            Event::ToolCallEnd { choice, call: Err(broken), .. } => {
-                return self.line(*choice, format_args!("[broken] {broken}\n"), out);
-            }
+            Event::ToolCallEnd { choice, part, call, .. } => return self.end_call(*choice, *part, call.as_ref(), out),
             Event::ToolCallWithdrawn { choice, .. } => {
                 return self.line(*choice, format_args!("[withdrawn] the provider took back an earlier call\n"), out);
             }
@@ -72,7 +98,7 @@ impl Report for Transcript {
             _ => return Ok(()),
         };
         self.switch_to(*choice, *part, format_args!("{label}"), out)?;
-        write!(out, "{}", Visible { text, allowed: &['\n', '\t'] })
+        write!(out, "{}", Visible::lines(text))
     }
 
     fn end(&mut self, Ending { turn, .. }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -94,6 +120,10 @@ impl<'a> Visible<'a> {
     /// A name or an id, which must stay on the line of its label.
     fn word(text: &'a str) -> Self {
         Self { text, allowed: &[] }
+    }
+
+    fn lines(text: &'a str) -> Self {
+        Self { text, allowed: &['\n', '\t'] }
     }
 }
 

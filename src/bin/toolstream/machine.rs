@@ -6,7 +6,10 @@ use std::{
 };
 
 use serde::Serialize;
-use serde_json::{ser::Formatter, value::RawValue};
+use serde_json::{
+    ser::Formatter,
+    value::{RawValue, to_raw_value},
+};
 use toolstream::{BrokenCall, CallKind, Choice, Dialect, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
 
 use crate::{Ending, Report, human::is_active};
@@ -44,8 +47,8 @@ impl Report for EventLines {
             Event::Text { choice, part, ref text, .. } => Line::Text { choice, part, text },
             Event::Reasoning { choice, part, ref text, .. } => Line::Reasoning { choice, part, text },
             Event::Refusal { choice, part, ref text, .. } => Line::Refusal { choice, part, text },
-            Event::ToolCallStart { choice, part, ref id, ref name, .. } => {
-                Line::ToolCallStart { choice, part, id, name }
+            Event::ToolCallStart { choice, part, ref id, ref name, ref namespace, .. } => {
+                Line::ToolCallStart { choice, part, id, name, namespace: namespace.as_deref() }
             }
             Event::ToolCallFragment { choice, part, ref text, .. } => Line::ToolCallFragment { choice, part, text },
             Event::ToolCallEnd { choice, part, ref call, .. } => {
@@ -53,7 +56,7 @@ impl Report for EventLines {
             }
             Event::ToolCallWithdrawn { choice, part, .. } => Line::ToolCallWithdrawn { choice, part },
             Event::Extra { choice, part, kind, ref json, .. } => {
-                Line::Extra { choice, part, kind: snake_case(kind), json: raw(json) }
+                Line::Extra { choice, part, kind: snake_case(kind), json: raw_or_text(json) }
             }
             Event::Finish { choice, ref finish, .. } => {
                 Line::Finish { choice, reason: snake_case(finish.reason()), finish_reason: finish.word() }
@@ -77,11 +80,11 @@ enum Line<'a> {
     Text { choice: u32, part: u32, text: &'a str },
     Reasoning { choice: u32, part: u32, text: &'a str },
     Refusal { choice: u32, part: u32, text: &'a str },
-    ToolCallStart { choice: u32, part: u32, id: &'a str, name: &'a str },
+    ToolCallStart { choice: u32, part: u32, id: &'a str, name: &'a str, namespace: Option<&'a str> },
     ToolCallFragment { choice: u32, part: u32, text: &'a str },
     ToolCallEnd { choice: u32, part: u32, call: CallJson<'a> },
     ToolCallWithdrawn { choice: u32, part: u32 },
-    Extra { choice: u32, part: Option<u32>, kind: String, json: Option<&'a RawValue> },
+    Extra { choice: u32, part: Option<u32>, kind: String, json: Box<RawValue> },
     Finish { choice: u32, reason: String, finish_reason: &'a str },
     Usage(UsageJson),
     KeepAlive,
@@ -179,7 +182,7 @@ impl From<&Usage> for UsageJson {
             output_tokens: usage.output_tokens(),
             total_input_tokens: usage.total_input_tokens(),
             total_output_tokens: usage.total_output_tokens(),
-            raw: usage.raw().and_then(|raw| RawValue::from_string(raw.into()).ok()),
+            raw: usage.raw().as_deref().map(raw_or_text),
         }
     }
 }
@@ -220,6 +223,11 @@ fn quirks(turn: &Turn) -> Vec<&'static str> {
 
 fn raw(json: &str) -> Option<&RawValue> {
     serde_json::from_str(json).ok()
+}
+
+/// JSON that serde_json refuses to hold goes in a string.
+fn raw_or_text(json: &str) -> Box<RawValue> {
+    raw(json).map_or_else(|| to_raw_value(json).expect("a string is JSON"), RawValue::to_owned)
 }
 
 /// The name of an enum's variant.

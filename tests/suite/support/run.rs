@@ -111,15 +111,22 @@ fn check_order(events: &[Event<'_>]) {
 
 /// Each call of the turn has one start, then its fragments, then one end, and an id of its own.
 fn check_calls(run: &Run) {
-    let mut ends = BTreeMap::new();
+    let (mut ends, mut previews) = (BTreeMap::new(), BTreeMap::<_, String>::new());
     for event in &run.events {
         match event {
             Event::ToolCallStart { part, .. } => assert_eq!(ends.insert(part, None), None, "a second start"),
             Event::ToolCallFragment { part, text, .. } => {
                 assert!(ends.get(part) == Some(&None) && !text.is_empty(), "a stray fragment in {run:#?}");
+                previews.entry(part).or_default().push_str(text);
             }
             Event::ToolCallEnd { part, call, .. } => {
                 assert_eq!(ends.insert(part, Some(call.as_ref())), Some(None), "an end that follows no start");
+                if let (Ok(call), None) = (call, run.turn().quirks().next()) {
+                    let preview = previews.remove(part).unwrap_or_default();
+                    let is_blank =
+                        || call.arguments() == "{}" && preview.split_whitespace().collect::<String>() == "{}";
+                    assert!(preview == call.arguments() || is_blank(), "a preview differs with no quirk in {run:#?}");
+                }
             }
             Event::ToolCallWithdrawn { part, .. } => {
                 assert!(ends.remove(part).flatten().is_some(), "no call to withdraw")
