@@ -1,6 +1,8 @@
 //! The tools of a request: offering them, and checking a call against them.
 
 #[cfg(feature = "schema")]
+mod problems;
+#[cfg(feature = "schema")]
 mod validator;
 
 use alloc::{

@@ -4,23 +4,21 @@ use alloc::{
     boxed::Box,
     format,
     string::{String, ToString},
+    sync::Arc,
     vec::Vec,
 };
+use std::sync::OnceLock;
 
-use jsonschema::{Retrieve, Uri, ValidationError, error::ValidationErrorKind};
+use jsonschema::{Retrieve, Uri, ValidatorMap};
+use schemars::Schema;
 use serde_json::Value;
 
-use super::{InvalidCall, Tools};
+use super::{InvalidCall, Tools, problems};
 use crate::{
     error::Inert,
     request::{Tool, ToolsError},
     turn::ToolCall,
 };
-
-const MAX_PROBLEMS: usize = 5;
-const MAX_ALTERNATIVES: usize = 8;
-/// A problem quotes the wrong value, which may be a whole file.
-const MAX_PROBLEM_CHARS: usize = 300;
 
 /// The schemas of some [`Tools`], compiled once. It never fetches a `$ref` from a file or the network.
 ///
@@ -42,7 +40,26 @@ const MAX_PROBLEM_CHARS: usize = 300;
 pub struct Validator {
     tools: Tools,
     /// One for each tool that has a schema.
-    schemas: Vec<Option<jsonschema::Validator>>,
+    schemas: Vec<Option<Arc<Compiled>>>,
+}
+
+#[derive(Debug)]
+struct Compiled {
+    validator: jsonschema::Validator,
+    source: Value,
+    /// The form that explains a refusal, compiled at the first one.
+    sealed: OnceLock<Option<ValidatorMap>>,
+}
+
+impl Compiled {
+    fn sealed(&self) -> Option<&ValidatorMap> {
+        let compile = || {
+            let mut schema = Schema::try_from(self.source.clone()).ok()?;
+            problems::seal_references(&mut schema);
+            jsonschema::options().with_retriever(NoFetching).build_map(schema.as_value()).ok()
+        };
+        self.sealed.get_or_init(compile).as_ref()
+    }
 }
 
 /// Needed even with jsonschema's default features off, since another crate in the build may turn them on.
@@ -63,8 +80,10 @@ impl Validator {
     pub fn new(tools: &Tools) -> Result<Self, ToolsError> {
         let compile = |tool: &Tool, schema| {
             let invalid = |problem: String| ToolsError::InvalidTool { name: tool.name().into(), problem };
-            let schema = serde_json::from_str(schema).map_err(|error| invalid(error.to_string()))?;
-            jsonschema::options().with_retriever(NoFetching).build(&schema).map_err(|error| invalid(error.to_string()))
+            let source = serde_json::from_str(schema).map_err(|error| invalid(error.to_string()))?;
+            let validator = jsonschema::options().with_retriever(NoFetching).build(&source);
+            let validator = validator.map_err(|error| invalid(error.to_string()))?;
+            Ok(Arc::new(Compiled { validator, source, sealed: OnceLock::new() }))
         };
         let schemas = tools.as_slice().iter().map(|tool| tool.schema().map(|schema| compile(tool, schema)).transpose());
         Ok(Self { schemas: schemas.collect::<Result<_, _>>()?, tools: tools.clone() })
@@ -82,41 +101,12 @@ impl Validator {
         };
         let schema = &self.schemas[self.tools.position(call)?];
         let arguments: Value = call.parse().map_err(|error| invalid("", error.to_string()))?;
-        let Some(schema) = schema.as_ref().filter(|schema| !schema.is_valid(&arguments)) else { return Ok(arguments) };
-        let errors: Vec<_> = schema.iter_errors(&arguments).take(MAX_PROBLEMS).collect();
-        let path = errors.first().map_or("", |error| error.instance_path().as_str());
-        Err(invalid(path, errors.iter().map(describe).collect::<Vec<_>>().join("; ")))
-    }
-}
-
-fn describe(error: &ValidationError<'_>) -> String {
-    let mut reasons = Vec::new();
-    collect_reasons(error, &mut reasons);
-    reasons.join(", or ")
-}
-
-/// Where no alternative fits, the model needs to know what each one wants.
-fn collect_reasons(error: &ValidationError<'_>, reasons: &mut Vec<String>) {
-    match error.kind() {
-        _ if reasons.len() == MAX_ALTERNATIVES => {}
-        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }
-            if !context.is_empty() =>
-        {
-            let mut closest: Vec<_> = context.iter().collect();
-            closest.sort_by_key(|errors| errors.len());
-            closest.iter().filter_map(|errors| errors.first()).for_each(|error| collect_reasons(error, reasons));
-        }
-        _ => reasons.push(reason(error)),
-    }
-}
-
-fn reason(error: &ValidationError<'_>) -> String {
-    let path = Some(error.instance_path().as_str()).filter(|path| !path.is_empty()).unwrap_or("the top level");
-    let text = format!("at {path}: {error}");
-    // The path is at its start, and the rule at its end.
-    let mut offsets = text.char_indices().map(|(offset, _)| offset);
-    match (offsets.nth(MAX_PROBLEM_CHARS / 2), offsets.nth_back(MAX_PROBLEM_CHARS / 2)) {
-        (Some(head), Some(tail)) => format!("{}…{}", &text[..head], &text[tail..]),
-        _ => text,
+        let Some(schema) = schema.as_ref().filter(|schema| !schema.validator.is_valid(&arguments)) else {
+            return Ok(arguments);
+        };
+        let problems =
+            schema.sealed().map_or_default(|sealed| problems::find(sealed, &arguments, call.arguments().len()));
+        let Some(first) = problems.first() else { return Err(invalid("", "they do not fit the schema".into())) };
+        Err(invalid(&first.path, Vec::from_iter(problems.iter().map(|problem| &*problem.words)).join("; ")))
     }
 }

@@ -107,3 +107,44 @@ fn a_failure_says_what_each_alternative_wants() {
     let words = r#"at /u: "C" was expected, or at /u: "F" was expected, or at /u: "K" is not of type "null""#;
     assert_eq!(invalid.unwrap_err().to_string(), format!(r#"invalid arguments for "f": {words}"#));
 }
+
+/// Collecting every error would take 2^50 steps.
+#[test]
+fn a_wrong_leaf_deep_in_a_recursive_schema_is_found() {
+    let node = |op| json!({"type": "object", "properties": {"op": {"const": op}, "x": {"$ref": "#/$defs/e"}}});
+    let unions = [
+        json!({"anyOf": [node("a"), node("b"), {"type": "integer"}]}),
+        json!({"oneOf": [{"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}]}),
+        json!({"allOf": [node("b"), node("b")]}),
+    ];
+    let call = |depth| call_to("f", &(r#"{"op":"b","x":"#.repeat(depth) + "null" + &"}".repeat(depth)));
+    for union in unions {
+        let schema = json!({"$ref": "#/$defs/e", "$defs": {"e": union, "a": node("a"), "b": node("b")}});
+        let validator = validator(schema).unwrap();
+        assert!(validator.check(&call(127)).unwrap_err().to_string().contains("/x/x"));
+        let message = validator.check(&call(50)).unwrap_err().to_string();
+        let first = message.split(", or ").next().unwrap().split("; ").next().unwrap();
+        assert!(first.ends_with(r#"/x/x: null is not of type "object""#), "{message}");
+    }
+}
+
+#[test]
+fn a_failure_is_explained_behind_a_pointer_or_an_anchor() {
+    let (wrong, target) = (call_to("f", r#"{"a/b é":["x"]}"#), json!({"$anchor": "n", "type": "integer"}));
+    for reference in ["#/$defs/n", "#n", "#/properties/other/anyOf/0"] {
+        let schema = json!({
+            "properties": {"a/b é": {"$ref": "#/$defs/a%20list"}, "other": {"anyOf": [{"$ref": "#/$defs/n"}]}},
+            "$defs": {"n": target, "a list": {"items": {"$ref": reference}}},
+        });
+        let invalid = validator(schema).unwrap().check(&wrong).unwrap_err();
+        assert_eq!(invalid.path(), Some("/a~1b é/0"));
+        assert!(invalid.to_string().ends_with(r#""x" is not of type "integer""#), "{reference}: {invalid}");
+    }
+}
+
+#[test]
+fn a_reference_that_leads_back_to_itself_ends_the_search() {
+    let schema = json!({"anyOf": [{"required": ["a"]}, {"$ref": "#", "required": ["b"]}]});
+    let message = validator(schema).unwrap().check(&call_to("f", "{}")).unwrap_err().to_string();
+    assert!(message.contains(r#""a" is a required property"#), "{message}");
+}
