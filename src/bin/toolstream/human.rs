@@ -8,7 +8,7 @@ use std::{
 
 use toolstream::{BrokenCall, Event, ToolCall};
 
-use crate::{Ending, Report};
+use crate::{Ending, Report, visible::Visible};
 
 #[derive(Default)]
 pub struct Transcript {
@@ -108,38 +108,4 @@ impl Report for Transcript {
         }
         turn.quirks().try_for_each(|quirk| writeln!(out, "[quirk] {quirk}"))
     }
-}
-
-/// Text from the stream, with what could drive the terminal or reorder the line spelled out.
-struct Visible<'a> {
-    text: &'a str,
-    allowed: &'a [char],
-}
-
-impl<'a> Visible<'a> {
-    /// A name or an id, which must stay on the line of its label.
-    fn word(text: &'a str) -> Self {
-        Self { text, allowed: &[] }
-    }
-
-    fn lines(text: &'a str) -> Self {
-        Self { text, allowed: &['\n', '\t'] }
-    }
-}
-
-impl fmt::Display for Visible<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rest = self.text;
-        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c) && !self.allowed.contains(&c)) {
-            write!(f, "{}{}", &rest[..at], c.escape_default())?;
-            rest = &rest[at + c.len_utf8()..];
-        }
-        f.write_str(rest)
-    }
-}
-
-/// Control characters, and those that end a line or change the direction of the text around them.
-pub fn is_active(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -12,7 +12,7 @@ use serde_json::{
 };
 use toolstream::{BrokenCall, CallKind, Choice, Dialect, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
 
-use crate::{Ending, Report, human::is_active};
+use crate::{Ending, Report, visible::find_active};
 
 pub struct Summary;
 
@@ -250,16 +250,14 @@ struct OneInertLine;
 
 impl Formatter for OneInertLine {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut rest: &str) -> io::Result<()> {
-        while let Some(start) = rest.bytes().position(|byte| !matches!(byte, b' '..=b'~')) {
-            let Some(c) = rest[start..].chars().next() else { break };
-            let end = start + c.len_utf8();
+        while let Some((start, c)) = find_active(rest) {
+            out.write_all(&rest.as_bytes()[..start])?;
             match c {
                 // Valid JSON has these only between its values.
-                '\n' | '\r' | '\t' => write!(out, "{} ", &rest[..start])?,
-                _ if is_active(c) => write!(out, "{}\\u{:04x}", &rest[..start], u32::from(c))?,
-                _ => out.write_all(&rest.as_bytes()[..end])?,
+                '\n' | '\r' | '\t' => out.write_all(b" ")?,
+                _ => write!(out, "\\u{:04x}", u32::from(c))?,
             }
-            rest = &rest[end..];
+            rest = &rest[start + c.len_utf8()..];
         }
         out.write_all(rest.as_bytes())
     }

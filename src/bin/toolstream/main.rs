@@ -2,6 +2,7 @@
 
 mod human;
 mod machine;
+mod visible;
 
 use std::{
     fs::File,
