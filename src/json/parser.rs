@@ -159,6 +159,10 @@ impl Parser {
         self.error.is_none() && self.tokenizer.is_closed()
     }
 
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(super) fn closing_fragment(&self) -> &'static str {
         if self.tokenizer.is_at_lone_number() { " " } else { "" }
     }

@@ -8,6 +8,7 @@ use super::{Error, ErrorKind, Event, Parser, Path, Step};
 
 /// Each fragment looks up the keys on its path, so their length bounds its cost.
 const MAX_KEY_BYTES: usize = 4096;
+const LONG_FRAGMENT: usize = 128;
 
 /// The value of a JSON text so far.
 ///
@@ -46,7 +47,28 @@ impl PartialValue {
     /// The text is not JSON, or the value could not follow it by growing. The value stays as it was at the
     /// fault, and every later call returns the same error.
     pub fn feed(&mut self, fragment: &str) -> Result<(), Error> {
+        if fragment.len() >= LONG_FRAGMENT {
+            return self.feed_long(fragment);
+        }
         self.parser.try_feed(fragment, |path, event| apply(&mut self.root, path, event))
+    }
+
+    /// Each escape is a piece of its string, so this gathers them before it looks that up.
+    #[inline(never)]
+    fn feed_long(&mut self, fragment: &str) -> Result<(), Error> {
+        let (root, mut pieces) = (&mut self.root, String::new());
+        let result = self.parser.try_feed(fragment, |path, event| {
+            match event {
+                Event::StringPiece(piece) => pieces.push_str(piece),
+                Event::StringEnd => append(root, path, pieces.drain(..).as_str()),
+                _ => return apply(root, path, event),
+            }
+            Ok(())
+        });
+        if !pieces.is_empty() {
+            append(root, self.parser.path(), &pieces);
+        }
+        result
     }
 
     /// The value so far, or `None` before it has begun.
@@ -74,9 +96,7 @@ impl PartialValue {
 fn apply(root: &mut Option<Value>, path: &Path, event: Event<'_>) -> Result<(), ErrorKind> {
     let value = match event {
         Event::StringPiece(piece) => {
-            if let Some(Value::String(text)) = descend(root, path.steps()) {
-                text.push_str(piece);
-            }
+            append(root, path, piece);
             return Ok(());
         }
         Event::StringEnd | Event::ObjectEnd | Event::ArrayEnd => return Ok(()),
@@ -88,6 +108,13 @@ fn apply(root: &mut Option<Value>, path: &Path, event: Event<'_>) -> Result<(), 
         Event::Null => Value::Null,
     };
     insert(root, path, value)
+}
+
+#[inline(always)]
+fn append(root: &mut Option<Value>, path: &Path, piece: &str) {
+    if let Some(Value::String(text)) = descend(root, path.steps()) {
+        text.push_str(piece);
+    }
 }
 
 fn insert(root: &mut Option<Value>, path: &Path, value: Value) -> Result<(), ErrorKind> {

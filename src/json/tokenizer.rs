@@ -154,6 +154,10 @@ impl Tokenizer {
                 self.state = self.after_value();
                 Some(Token::StringEnd)
             }
+            b'\\' if let Ok((unit, later)) = string::read_escape(&bytes[*at..]) => {
+                *at = bytes.len() - later.len();
+                Some(Token::Escape(unit))
+            }
             b'\\' => {
                 self.state = State::InEscape { len: 0 };
                 None

@@ -148,6 +148,18 @@ fn a_partial_value_stops_at_a_fault_and_keeps_what_it_showed() {
 }
 
 #[test]
+fn a_long_fragment_gives_the_value_that_short_ones_do() {
+    let text = format!(r#"{{"a":["{0}","",{{"k\n":"{0}\ud83d"}}],"b":"x\ny\q"}}"#, r"line\n\ud83d\ude00".repeat(9));
+    let (mut slow, mut last) = (PartialValue::new(), Ok(()));
+    for at in 0..text.len() {
+        last = slow.feed(&text[at..=at]);
+        let mut quick = PartialValue::new();
+        assert_eq!((quick.feed(&text[..=at]), quick.value()), (last, slow.value()), "at {at}");
+    }
+    assert_eq!((last.unwrap_err().kind(), &slow.value().unwrap()["b"]), (ErrorKind::InvalidEscape, &json!("x\ny")));
+}
+
+#[test]
 fn a_partial_values_fault_is_at_the_same_place_at_every_split() {
     let text = r#"{"":{},"":0}"#;
     for (first, second) in (0..text.len()).map(|at| text.split_at(at)) {
