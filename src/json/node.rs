@@ -94,6 +94,12 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn to_raw(&self) -> Box<RawValue> {
+        // Serialising would scan it twice.
+        if let Self::Raw(raw) = *self
+            && let Ok(value) = RawValue::from_string(raw.into())
+        {
+            return value;
+        }
         serde_json::value::to_raw_value(self).expect("raw parts were checked when they were read")
     }
 }

@@ -152,6 +152,10 @@ impl Parser {
                     if data.len() + 1 + value.len() > self.limit {
                         return Err(TooLong);
                     }
+                    if let Cow::Borrowed(first) = *data {
+                        // Growing a copy of the first line would take several steps.
+                        *data = (String::with_capacity(2 * (first.len() + value.len())) + first).into();
+                    }
                     data.to_mut().extend(["\n", &value]);
                 }
                 (b"event", _) => name = last_bytes(&line, value.len()),

@@ -9,6 +9,8 @@ use crate::{
 
 const TEXT_KEYS: [&str; 3] = ["text", "summary", "thinking"];
 
+type Member<'a> = (Cow<'a, str>, &'a str);
+
 /// What tells one entry from another.
 #[derive(Clone, Copy, Default)]
 struct Marks<'a> {
@@ -22,7 +24,7 @@ struct Marks<'a> {
 /// One entry, from the pieces that it streamed in.
 #[derive(Default)]
 struct Detail<'a> {
-    members: Vec<(Cow<'a, str>, &'a str)>,
+    members: Vec<Member<'a>>,
     /// The key of its text, and the text.
     text: Option<(&'static str, String)>,
     marks: Marks<'a>,
@@ -30,10 +32,13 @@ struct Detail<'a> {
 
 pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item = Object<'_>> {
     let (mut details, mut latest) = (Vec::<Detail>::new(), BTreeMap::new());
+    let mut members = Vec::new();
     for list in choice.extras.of_kind(lists) {
         let earlier = details.len();
         for (position, piece) in node::elements(list.json).enumerate() {
-            let filled = |key| node::member(piece, key).filter(|value| *value != "\"\"");
+            members.extend(node::members(piece));
+            let last = |key| members.iter().rfind(|(name, value)| name == key && *value != "null");
+            let filled = |key| last(key).map(|&(_, value)| value).filter(|value| *value != "\"\"");
             let marks = Marks {
                 index: filled("index"),
                 kind: filled("type"),
@@ -53,7 +58,7 @@ pub(super) fn entries(choice: &Choice, lists: ExtraKind) -> impl Iterator<Item =
                 }
             };
             detail.text.take_if(|_| is_restated && text.is_some());
-            detail.add(piece, marks);
+            detail.add(members.drain(..), marks);
         }
     }
     details.into_iter().map(|detail| match detail.text {
@@ -82,16 +87,16 @@ impl<'a> Detail<'a> {
         self.agrees_with(marks) && marks.data == self.marks.data && holds_all
     }
 
-    fn add(&mut self, piece: &'a str, Marks { id, signature, .. }: Marks<'a>) {
+    fn add(&mut self, piece: impl Iterator<Item = Member<'a>>, Marks { id, signature, .. }: Marks<'a>) {
         (self.marks.id, self.marks.signature) = (self.marks.id.or(id), self.marks.signature.or(signature));
         let (is_first, is_signed) = (self.members.is_empty(), self.marks.signature.is_some());
-        for (key, value) in node::members(piece) {
-            match (TEXT_KEYS.into_iter().find(|text_key| *text_key == key), node::text(value)) {
+        for (key, value) in piece {
+            match TEXT_KEYS.into_iter().find(|known| *known == key).and_then(|key| Some((key, node::text(value)?))) {
                 // The whole thought may come again with its signature, as from some versions of LiteLLM.
-                (Some(_), Some(text)) if is_signed && self.text.as_ref().is_some_and(|(_, all)| *all == text) => {}
-                (Some(key), Some(text)) => self.text.get_or_insert((key, String::new())).1 += &text,
-                _ if is_first || !matches!(value, "null" | "\"\"") => self.members.push((key, value)),
-                _ => {}
+                Some((_, text)) if is_signed && self.text.as_ref().is_some_and(|(_, all)| *all == text) => {}
+                Some((key, text)) => self.text.get_or_insert((key, String::new())).1 += &text,
+                None if is_first || !matches!(value, "null" | "\"\"") => self.members.push((key, value)),
+                None => {}
             }
         }
     }

@@ -46,9 +46,12 @@ fn item(part: &Part) -> Option<Node<'_>> {
 fn completed_content(message: &Part) -> Option<Node<'_>> {
     let content = message.kept.member("content").unwrap_or("[]");
     let pieces = || node::elements(content);
+    let has_text = |piece| node::values_of(piece, "text").any(|text| text.starts_with('"') && text != "\"\"");
+    if !content.starts_with('[') || !message.is_resumed && pieces().any(has_text) {
+        return None;
+    }
     let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
-    let may_lack_text = content.starts_with('[') && (stated.is_empty() || message.is_resumed);
-    let missing = message.text.strip_suffix(&stated).filter(|missing| may_lack_text && !missing.is_empty())?;
+    let missing = message.text.strip_suffix(&stated).filter(|missing| !missing.is_empty())?;
     let first = object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") };
     Some(Node::array([first.into()].into_iter().chain(pieces().map(Node::Raw))))
 }
