@@ -41,7 +41,12 @@ impl Assembler {
             Subject::Known(part) if lane == Lane::Call && self.draft(part).has_verdict() => {
                 self.open(lane, index, payload)?
             }
-            Subject::Known(part) => part,
+            Subject::Known(part) => {
+                if opening == Opening::Start && self.draft(part).name().is_some() {
+                    self.quirks.insert(Quirk::NameRepeated);
+                }
+                part
+            }
             Subject::Resumed(part) => {
                 if let Some(index) = index_value(index, payload) {
                     self.move_index(index, part);

@@ -69,7 +69,7 @@ impl Assembler {
         match opening {
             Opening::Done => clues.of_done(),
             Opening::Added => clues.of_added(),
-            _ => clues.continued().map_or(Subject::New, Subject::Known),
+            _ => clues.continued().or_else(|| clues.named_again()).map_or(Subject::New, Subject::Known),
         }
     }
 }
@@ -117,6 +117,15 @@ impl Clues<'_> {
         let is_other = |part| self.has_item_id && self.by_item_id != Some(part) && !self.has_the_name(part);
         let is_repeat = |part| self.has_the_ids(part) && may_change(part) && !is_other(part);
         self.pointed_at().filter(|&part| self.is_open(part) && (is_repeat(part) || self.is_unnamed_call(part)))
+    }
+
+    /// The open call whose name a start with no id repeats, as from a gateway that starts a block at each name.
+    fn named_again(&self) -> Option<u32> {
+        let call = self.by_index.filter(|_| self.call_id.is_none() && self.name.is_some())?;
+        let draft = self.draft(call);
+        // From a server that gives no ids, this is how the next call begins.
+        let may_be_over = draft.wire_id().is_none() && draft.text.trim_ascii_end().ends_with('}');
+        (self.is_open(call) && self.has_the_lane(call) && self.has_the_name(call) && !may_be_over).then_some(call)
     }
 
     /// The part that an announcement is for. One with a steady item id must agree in its place and both ids.

@@ -146,6 +146,18 @@ fn a_start_at_the_index_of_an_open_block_begins_another() {
 }
 
 #[test]
+fn a_start_that_only_repeats_an_open_calls_name_continues_it() {
+    for id in ["a", ""] {
+        let events = [start(0, id), start(0, ""), input(0, r#"{"x":"#), start(0, ""), input(0, "1}"), stop(0)];
+        let run = anthropic(&events, "tool_use");
+        assert_eq!(run.verdicts(), [Ok(X)]);
+        assert!(run.quirks().contains(&NameRepeated));
+    }
+    let unstopped = [start(0, ""), input(0, X), start(0, ""), input(0, Y), stop(0)];
+    assert_eq!(anthropic(&unstopped, "tool_use").verdicts(), [Ok(X), Ok(Y)]);
+}
+
+#[test]
 fn a_line_that_ends_in_an_inner_type_does_not_decide_how_deep_arguments_are_read() {
     let deep = "[".repeat(130) + &"]".repeat(130);
     let block = format!(r#"{{"id":"t","name":"f","input":{{"a":{deep}}},"type":"tool_use"}}"#);
