@@ -35,7 +35,7 @@ impl Preamble {
     }
 
     /// Offers the first `len` bytes of a payload.
-    #[inline]
+    #[inline(always)]
     pub(super) fn learn(&mut self, frame: &Frame<'_>, len: usize) {
         if len > 0 && self.bytes.is_empty() && self.changes < MAX_CHANGES && len <= MAX_BYTES {
             self.keep(frame, len);

@@ -33,6 +33,7 @@ struct Reported {
 }
 
 impl Usage {
+    #[inline]
     pub(crate) fn new(dialect: Dialect) -> Self {
         Self(Box::new(Reported { dialect, counts: [-1; 7], kept: Kept::default() }))
     }
