@@ -325,7 +325,7 @@ pub(crate) enum PathValue {
     String(Option<SlotId>),
     Scalar(SlotId),
     Null,
-    /// An entry that only says whether a string continues.
+    /// An entry that only says whether a string continues, or that a container ends.
     Missing,
     /// A kind of value that is not known. The call must not run without it.
     Unknown,

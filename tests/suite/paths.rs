@@ -38,6 +38,10 @@ fn set(path: &str, value: impl Into<Value>) -> Value {
     set_piece(path, value.into(), false)
 }
 
+fn end(path: &str) -> Value {
+    event(json!({"partialArgs": [{"jsonPath": path}], "willContinue": true}))
+}
+
 fn call(values: &[Value]) -> Run {
     decode(Dialect::Gemini, sse([&[open()], values, &[close(), finish("STOP")]].concat()))
 }
@@ -75,6 +79,22 @@ fn paths_in_order_give_text_in_that_order() {
         ],
         r#"{"a":[{"b":1,"c":[["x"],[2]]},{"b":3}],"d":{"b":4}}"#,
     );
+}
+
+#[test]
+fn an_entry_with_no_value_is_an_empty_container_unless_it_ends_something() {
+    assert_in_order(&[end("${}")], "{}");
+    assert_in_order(&[end("$.a[]"), end("$.b{}"), end("$.c"), end("${}")], r#"{"a":[],"b":{},"c":{}}"#);
+    assert_in_order(
+        &[end("$.a[0][]"), set("$.a[1][0]", "x"), end("$.a[1][0]"), end("$.a[1][]"), end("$.a[2]{}"), end("$.a[]")],
+        r#"{"a":[[],["x"],{}]}"#,
+    );
+    assert_reordered(
+        &[set("$.a[0]", 1), set("$.b", "x"), end("$.a[]"), set("$.c", ()), end("$.c"), end("$.b"), end("$.d[]")],
+        json!({"a": [1], "b": "x", "c": null, "d": []}),
+    );
+    assert_reordered(&[end("$.a[]"), set("$.a[0]", 1)], json!({"a": [1]}));
+    assert_broken(&[end("$.a[1][]")], Malformed);
 }
 
 #[test]
@@ -172,7 +192,8 @@ fn a_call_that_ended_empty_gives_way_to_a_broken_one_if_its_arguments_follow() {
         (event(json!({"name": "", "args": {"a": 1}})), Err(Malformed)),
         (event(json!({"args": "{}"})), Ok("{}")),
         (event(json!({"args": "null"})), Ok("{}")),
-        (event(json!({"partialArgs": [{"jsonPath": "$.a"}]})), Ok("{}")),
+        (end("$.a[]"), Err(Malformed)),
+        (end("${}"), Ok("{}")),
     ];
     for (late, verdict) in cases {
         let run = decode(Dialect::Gemini, sse([&whole, &late, &late, &finish("STOP")]));

@@ -49,19 +49,23 @@ impl Assembler {
         payload: &Payload<'_>,
     ) -> Applied {
         let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
+        let path = path.map_or_default(|path| payload.text(path));
+        let (path, container) =
+            if value == PathValue::Missing { split_container(&path, continues) } else { (&*path, None) };
+        let says_nothing = value == PathValue::Missing && container.is_none();
         let draft = self.draft_mut(part);
         let is_open = draft.open_call().is_some();
         let Some(call) = draft.call.as_mut().filter(|_| is_open) else {
             self.quirks.insert(Quirk::FragmentAfterEnd);
-            return if value == PathValue::Missing { Ok(()) } else { self.break_if_ended_empty(part, payload) };
+            return if says_nothing { Ok(()) } else { self.break_if_ended_empty(part, payload) };
         };
         let paths = call.paths.get_or_insert_default();
         paths.continues = continues;
-        if paths.fault.is_some() || value == PathValue::Missing {
+        if paths.fault.is_some() || says_nothing || container.is_some() && paths.is_inside(path) {
             return Ok(());
         }
-        let path = path.map_or_default(|path| payload.text(path));
-        match paths.text_of(value, &path, payload).and_then(|value| paths.add(&draft.text, &path, &value)) {
+        let text = paths.text_of(value, container, path, payload);
+        match text.and_then(|value| paths.add(&draft.text, path, &value)) {
             Ok((fragment, tree_bytes)) => {
                 self.charge(tree_bytes)?;
                 self.write_with_care(part, |draft| draft.push_str(&fragment))
@@ -100,11 +104,25 @@ impl Assembler {
     }
 }
 
+/// An entry with no value ends what is at its path, and is all that an empty container gets: `$.a[]` or `$.a{}`.
+/// Returns the path, and the container if it may be one.
+fn split_container(path: &str, continues: bool) -> (&str, Option<&'static str>) {
+    let marked = ["[]", "{}"].into_iter().find_map(|empty| Some((path.strip_suffix(empty)?, Some(empty))));
+    let (path, container) = marked.unwrap_or((path, (!continues).then_some("{}")));
+    (path, container.filter(|_| path != "$"))
+}
+
 impl Paths {
+    /// Whether the last value that was written is at `path` or within it.
+    fn is_inside(&self, path: &str) -> bool {
+        step::parse(path).is_ok_and(|steps| self.writer.shared_steps(&steps) == steps.len())
+    }
+
     /// A value as JSON, or a piece of a string without its quotes.
     fn text_of<'a>(
         &mut self,
         value: PathValue,
+        container: Option<&'static str>,
         path: &str,
         payload: &Payload<'a>,
     ) -> Result<Cow<'a, str>, BrokenReason> {
@@ -112,6 +130,7 @@ impl Paths {
         match value {
             // The last string stops in the middle of a character.
             _ if self.path_of_half.as_deref().is_some_and(|last| last != path) => Err(BrokenReason::Malformed),
+            PathValue::Missing if let Some(empty) = container => Ok(empty.into()),
             PathValue::Missing | PathValue::Unknown => Err(BrokenReason::Malformed),
             PathValue::Null => Ok("null".into()),
             PathValue::Scalar(raw) => {

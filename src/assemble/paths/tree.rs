@@ -19,7 +19,8 @@ impl Tree {
         text.parse().ok().filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
     }
 
-    /// Returns how many steps of `path` are new. A string is added to; any other value is replaced.
+    /// Returns how many steps of `path` are new. A string is added to, and any other value is replaced, but not by an
+    /// empty container, which then only marks its end.
     pub(super) fn set(&mut self, path: &[Step<'_>], value: Value) -> Result<usize, BrokenReason> {
         let (mut place, mut new) = (&mut self.0, 0);
         for step in path {
@@ -42,6 +43,7 @@ impl Tree {
         }
         match (place, value) {
             (Value::String(text), Value::String(piece)) => text.push_str(&piece),
+            (_, Value::Array(_) | Value::Object(_)) if new == 0 => {}
             (place, value) => *place = value,
         }
         Ok(new)

@@ -26,7 +26,7 @@ struct Level {
 impl Writer {
     /// Writes what stands between the last value and one at `path`, if that can come next. Returns whether it can.
     pub(super) fn lead_to(&mut self, path: &[Step<'_>], is_string: bool, out: &mut String) -> bool {
-        let shared = path.iter().zip(&self.last).take_while(|(step, level)| **step == level.step).count();
+        let shared = self.shared_steps(path);
         let Some(turn) = path.get(shared) else { return shared == self.last.len() && is_string && self.is_in_string };
         let is_first = |step: &Step<'_>| !matches!(step, Step::Index(1..));
         let sibling = self.last.get(shared).map(|level| (&level.step, level.container));
@@ -55,6 +55,11 @@ impl Writer {
         out.extend(is_string.then_some('"'));
         self.is_in_string = is_string;
         true
+    }
+
+    /// How many steps `path` starts with that the last value's does too.
+    pub(super) fn shared_steps(&self, path: &[Step<'_>]) -> usize {
+        path.iter().zip(&self.last).take_while(|(step, level)| **step == level.step).count()
     }
 
     /// `text`, and what ends all that is open.
