@@ -276,9 +276,11 @@ impl Assembler {
         if finish.reason.interrupts() {
             choice.interrupted_in.get_or_insert(number);
         }
-        // Gateways add a `stop` after the real reason, and one payload may hold several reasons for one choice.
-        let hides_another =
-            finish.reason == FinishReason::Stop || finish.reason.is_normal() && choice.interrupted_in == Some(number);
+        // Gateways add a `stop` after the real reason, or repeat a word without the interruption that came beside it.
+        // One payload may also hold several reasons for one choice.
+        let is_repeat = choice.finish.as_ref().is_some_and(|old| old.word == finish.word);
+        let hides_another = finish.reason == FinishReason::Stop
+            || finish.reason.is_normal() && (is_repeat || choice.interrupted_in == Some(number));
         if !hides_another || choice.finish.is_none() {
             choice.finish = Some(finish);
         }

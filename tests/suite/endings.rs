@@ -136,6 +136,7 @@ fn each_dialects_words_mean_the_same() {
         &[
             ("stop", Stop),
             ("eos", Stop),
+            ("end", Stop),
             ("length", TokenLimit),
             ("content_filter", Filtered),
             ("RECITATION", Filtered),
@@ -156,6 +157,7 @@ fn each_dialects_words_mean_the_same() {
             ("compaction", Paused),
             ("max_tokens", TokenLimit),
             ("refusal", Filtered),
+            ("sensitive", Filtered),
         ],
     );
     check(
@@ -215,6 +217,7 @@ fn a_native_interruption_outranks_a_gateways_normal_word() {
     let cases = [
         ("max_output_tokens", FinishReason::TokenLimit, Err(CutOff)),
         ("network_error", FinishReason::Failed, Err(CutOff)),
+        ("MALFORMED_RESPONSE", FinishReason::Failed, Err(CutOff)),
         ("SAFETY", FinishReason::Filtered, Err(CutOff)),
         ("MALFORMED_FUNCTION_CALL", FinishReason::MalformedCall, Err(CutOff)),
         ("completed", FinishReason::ToolCalls, Ok("{}")),
@@ -222,7 +225,7 @@ fn a_native_interruption_outranks_a_gateways_normal_word() {
     for (native, reason, verdict) in cases {
         for word in ["tool_calls", "stop"] {
             let last = json!({"choices": [{"delta": {}, "finish_reason": word, "native_finish_reason": native}]});
-            let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), last]) + DONE);
+            let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), last, finish(word)]) + DONE);
             assert_eq!(run.turn().finish().map(|finish| (finish.word(), finish.reason())), Some((word, reason)));
             assert_eq!(run.verdicts(), [verdict]);
         }

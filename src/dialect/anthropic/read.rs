@@ -14,6 +14,7 @@ const WORDS: Words = &[
     ("max_tokens", TokenLimit),
     ("model_context_window_exceeded", TokenLimit),
     ("refusal", Filtered),
+    ("sensitive", Filtered),
     ("schema_enforcement_failed", MalformedCall),
 ];
 

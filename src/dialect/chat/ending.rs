@@ -15,6 +15,7 @@ pub(super) const WORDS: Words = &[
     // What other servers call the same things.
     ("eos", Stop),
     ("eos_token", Stop),
+    ("end", Stop),
     ("end_turn", Stop),
     ("stop_sequence", Stop),
     ("STOP", Stop),
@@ -35,6 +36,7 @@ pub(super) const WORDS: Words = &[
     ("malformed_function_call", MalformedCall),
     ("MALFORMED_FUNCTION_CALL", MalformedCall),
     ("function_call_filter: MALFORMED_FUNCTION_CALL", MalformedCall),
+    ("MALFORMED_RESPONSE", Failed),
     ("abort", Failed),
     ("network_error", Failed),
     ("insufficient_system_resource", Failed),

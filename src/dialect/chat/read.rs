@@ -122,9 +122,10 @@ fn usage(r: &mut Reader) {
             "completion_tokens" => r.count(Count::Output),
             "total_tokens" => r.count(Count::Total),
             "prompt_cache_hit_tokens" | "cached_tokens" | "cache_read_input_tokens" => r.count(Count::CacheRead),
+            "num_cached_tokens" => r.count(Count::CacheRead),
             "cache_creation_input_tokens" => r.count(Count::CacheWrite),
             "reasoning_tokens" => r.count(Count::Reasoning),
-            "prompt_tokens_details" => members!(r, {
+            "prompt_tokens_details" | "prompt_token_details" => members!(r, {
                 "cached_tokens" => r.count(Count::CacheRead),
                 "cache_write_tokens" | "cache_creation_input_tokens" => r.count(Count::CacheWrite),
             }),

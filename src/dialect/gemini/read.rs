@@ -25,6 +25,8 @@ const WORDS: Words = &[
     ("PUP_LIMITED_DISABLED", Filtered),
     ("MALFORMED_FUNCTION_CALL", MalformedCall),
     ("UNEXPECTED_TOOL_CALL", MalformedCall),
+    ("MALFORMED_RESPONSE", Failed),
+    ("MISSING_THOUGHT_SIGNATURE", Failed),
     ("FINISH_REASON_UNSPECIFIED", Other),
     ("0", Other),
     ("1", Stop),
