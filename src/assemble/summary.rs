@@ -11,7 +11,8 @@ use super::{
     keys::hash,
 };
 use crate::{
-    delta::{Delta, Index, Opening, Payload},
+    delta::{Delta, Index, Opening, Payload, Shape},
+    json::{cursor::Cursor, text::unescape},
     turn::{Lane, WireId},
 };
 
@@ -43,6 +44,7 @@ impl Assembler {
         }
         let mut pairing = Pairing::new(self, deltas, payload);
         pairing.pair(Pairing::by_sure_id);
+        pairing.supply_members();
         if !pairing.unpaired.is_empty() {
             pairing.pair_by_text();
             pairing.pair(Pairing::by_any_id);
@@ -85,6 +87,26 @@ impl<'a> Pairing<'a> {
             false
         });
         self.unpaired = items;
+    }
+
+    /// An item that is done takes nothing from the summary, but for a member that is kept apart and that it lacks.
+    fn supply_members(&mut self) {
+        let mut listed = None;
+        for delta in self.deltas.iter_mut() {
+            match *delta {
+                Delta::Open { index, .. } => listed = if let Index::Part(part) = index { Some(part) } else { None },
+                Delta::Keep { ref mut index, json, .. }
+                    if let Some(part) = listed
+                        && self.payload.slot(json).shape == Shape::Member =>
+                {
+                    let key = unescape(Cursor::new(self.payload.bytes(json)).key());
+                    if self.assembler.draft(part).kept.member(&key).is_none_or(|value| value == "\"\"") {
+                        *index = Index::Part(part);
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     fn is_free(&self, part: u32) -> bool {

@@ -130,6 +130,12 @@ impl<'a> Reader<'a> {
         self.cursor.peek()
     }
 
+    /// Whether the next value is written with this start. Its slot would not keep that, so this rules out a template.
+    pub(crate) fn starts_with(&mut self, start: &str) -> bool {
+        self.expect_no_repeat();
+        self.cursor.bytes[self.value_start()..].starts_with(start.as_bytes())
+    }
+
     /// Where the next value starts.
     #[inline(always)]
     pub(crate) fn value_start(&mut self) -> usize {

@@ -108,6 +108,19 @@ pub(super) fn is_blank(text: &str) -> bool {
     text.trim().is_empty()
 }
 
+/// Whether the model was writing `part` when something stopped it. Servers refuse some such blocks.
+pub(super) fn is_interrupted(choice: &Choice, part: &Part) -> bool {
+    choice.finish().is_none_or(|finish| finish.reason.interrupts())
+        && choice.parts.last().is_some_and(|last| last.number == part.number)
+}
+
+/// Whether `part` is all that keeps two blocks of reasoning apart. Claude refuses them side by side, as altered.
+pub(super) fn separates_reasoning(choice: &Choice, part: &Part) -> bool {
+    let place = choice.parts.partition_point(|other| other.number < part.number);
+    let is_reasoning = |part: Option<&Part>| part.is_some_and(|part| part.lane == Lane::Reasoning);
+    is_reasoning(choice.parts[..place].last()) && is_reasoning(choice.parts.get(place + 1))
+}
+
 /// The reasoning at one of a reader's fixed indexes.
 pub(super) fn reasoning_part(choice: &Choice, index: i32) -> Option<&Part> {
     choice.parts.iter().find(|part| part.lane == Lane::Reasoning && part.wire_index == i64::from(index))

@@ -20,6 +20,10 @@ impl Kept {
         self.json.is_empty()
     }
 
+    pub(crate) fn may_repeat(&self) -> bool {
+        self.may_repeat
+    }
+
     /// The object with its repeats, or nothing.
     pub(crate) fn as_str(&self) -> &str {
         &self.json

@@ -409,6 +409,61 @@ fn blank_text_that_a_server_would_refuse_does_not_go_back() {
     assert_eq!(messages[1]["content"][0]["toolResult"]["content"], json!([{"text": "(no output)"}]));
 }
 
+/// The content that goes back of a whole Anthropic or Bedrock reply.
+fn replayed_blocks(dialect: Dialect, blocks: &Value, reason: &str) -> Value {
+    let reply = match dialect {
+        Dialect::Anthropic => json!({"type": "message", "content": blocks, "stop_reason": reason}),
+        _ => json!({"output": {"message": {"content": blocks}}, "stopReason": reason}),
+    };
+    replay(decode(dialect, reply.to_string()).turn())[0]["content"].take()
+}
+
+#[test]
+fn blank_text_stays_between_two_thoughts() {
+    let thought = json!({"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE});
+    let blocks = json!([thought, {"type": "text", "text": "\n"}, thought]);
+    assert_eq!(replayed_blocks(Dialect::Anthropic, &blocks, "end_turn"), blocks);
+    let thought = json!({"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SIGNATURE}}});
+    let blocks = json!([thought, {"text": "\n"}, thought]);
+    assert_eq!(replayed_blocks(Dialect::Bedrock, &blocks, "end_turn"), blocks);
+}
+
+#[test]
+fn a_block_that_an_interruption_left_unfinished_does_not_go_back() {
+    let (text, thought) = (json!({"type": "text", "text": TEXT}), json!({"reasoningText": {"text": THOUGHT}}));
+    let cases = [
+        (Dialect::Anthropic, json!([text, {"type": "thinking", "thinking": THOUGHT, "signature": ""}])),
+        (Dialect::Anthropic, json!([text, {"type": "server_tool_use", "id": "s", "name": "search", "input": {}}])),
+        (Dialect::Bedrock, json!([{"text": TEXT}, {"reasoningContent": thought}])),
+    ];
+    for (dialect, blocks) in cases {
+        assert_eq!(replayed_blocks(dialect, &blocks, "end_turn"), blocks);
+        assert_eq!(replayed_blocks(dialect, &blocks, "max_tokens"), json!([blocks[0]]));
+    }
+    let signed = json!([{"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}]);
+    assert_eq!(replayed_blocks(Dialect::Anthropic, &signed, "max_tokens"), signed);
+
+    for (event, count) in [("response.output_item.added", 0), ("response.output_item.done", 1)] {
+        let event = json!({"type": event, "item": {"type": "reasoning", "id": "r", "summary": []}});
+        assert_eq!(decode(Dialect::Responses, sse([event])).turn().replay().len(), count);
+    }
+}
+
+#[test]
+fn nor_does_an_empty_compaction() {
+    let blocks = json!([{"type": "compaction", "content": ""}, {"type": "text", "text": TEXT}]);
+    assert_eq!(replayed_blocks(Dialect::Anthropic, &blocks, "end_turn"), json!([blocks[1]]));
+}
+
+#[test]
+fn chat_keeps_signed_server_tools() {
+    let steps = json!([{"index": 0, "calls": [{"id": "w", "signature": SIGNATURE}]}]);
+    let deltas = [json!({"server_tool_calls": []}), json!({"content": TEXT, "server_tool_calls": steps})];
+    let turn = decode(Dialect::Chat, chat::stream(deltas.map(chat::delta))).outcome.unwrap();
+    assert_eq!(replay(&turn), json!([{"role": "assistant", "content": TEXT, "server_tool_calls": steps}]));
+    assert_eq!(Vec::from_iter(turn.choices()[0].extras().map(|extra| extra.json)), [steps.to_string()]);
+}
+
 #[test]
 fn an_empty_choice_gives_no_message() {
     let replies = [

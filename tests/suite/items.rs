@@ -455,6 +455,17 @@ fn a_built_in_that_turns_out_to_be_hosted_is_no_call() {
 }
 
 #[test]
+fn a_search_that_is_reported_as_free_text_is_no_call() {
+    let search = |input| json!({"type": "custom_tool_call", "id": "c", "call_id": "xs_call-1", "name": "x_keyword_search", "input": input});
+    let fragment = json!({"type": "response.custom_tool_call_input.delta", "output_index": 0, "delta": X});
+    for events in [&[added(0, search("")), fragment, done(0, search(X))][..], &[]] {
+        let run = completed(events, &[search(X)]);
+        assert!(!run.trace().concat().contains("call"), "{:?}", run.trace());
+        assert_eq!(serde_json::to_value(run.turn().replay()).unwrap(), json!([search(X)]));
+    }
+}
+
+#[test]
 fn a_hosted_built_in_that_is_stated_again_counts_once() {
     let hosted = json!({"type": "tool_search_call", "id": "x", "call_id": null, "execution": "server"});
     for again in [done(0, hosted.clone()), added(0, hosted.clone())] {
@@ -487,7 +498,22 @@ fn the_summary_does_not_alter_an_item_that_is_done() {
 }
 
 #[test]
-fn nor_does_it_repeat_refusals_that_came_only_in_done_items() {
+fn but_it_supplies_encrypted_content_that_the_same_item_lacks() {
+    let reasoning = |id, secret: Value| json!({"type": "reasoning", "id": id, "encrypted_content": secret});
+    let replay = |streamed| {
+        let run = completed(&[done(0, streamed)], &[reasoning("r", "E".into())]);
+        run.turn().replay().iter().map(|item| item.get()).collect::<String>()
+    };
+    for streamed in [reasoning("r", Value::Null), reasoning("r", "".into()), json!({"type": "reasoning", "id": "r"})] {
+        let item = replay(streamed);
+        assert_eq!(serde_json::from_str::<Value>(&item).unwrap(), reasoning("r", "E".into()));
+        assert_eq!(item.matches("encrypted_content").count(), 1);
+    }
+    assert_eq!(replay(reasoning("other", Value::Null)), reasoning("other", Value::Null).to_string());
+}
+
+#[test]
+fn the_summary_does_not_repeat_refusals_that_came_only_in_done_items() {
     let refusal = |id, text| json!({"type": "message", "id": id, "content": [{"type": "refusal", "refusal": text}]});
     let items = [refusal("m1", "No. "), refusal("m2", "Never.")];
     let mut reworded = items.clone();

@@ -22,6 +22,6 @@ pub(super) fn standing_parts(choice: &Choice) -> impl Iterator<Item = &Part> {
     })
 }
 
-fn kind(part: &Part) -> Cow<'_, str> {
+pub(super) fn kind(part: &Part) -> Cow<'_, str> {
     part.kept.member("type").and_then(node::text).unwrap_or_default()
 }

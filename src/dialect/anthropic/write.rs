@@ -2,11 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::fallback::standing_parts;
+use super::fallback::{kind, standing_parts};
 use crate::{
     dialect::write::{
-        Call, Offer, Unsupported, citations_by_part, declaration, each_answer, is_blank, joined, message_of,
-        whole_input,
+        Call, Offer, Unsupported, citations_by_part, declaration, each_answer, is_blank, is_interrupted, joined,
+        message_of, separates_reasoning, whole_input,
     },
     json::node::{Node, Object, object},
     request::{Answer, Function, ToolChoice},
@@ -18,9 +18,24 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     // The API refuses a message whose text is all whitespace.
     let has_words = choice.parts().any(|part| part.lane == Lane::Text && !part.is_cut && !is_blank(&part.text));
     let blocks = standing_parts(choice)
-        .filter(|part| has_words || part.lane != Lane::Text)
+        .filter(|part| has_words || part.lane != Lane::Text || separates_reasoning(choice, part))
+        .filter(|part| !is_unfinished(choice, part))
         .filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));
     message_of("assistant", "content", blocks.map(Node::from).collect())
+}
+
+/// The API refuses a thought with no signature, a server tool with no result, and a compaction that is empty.
+fn is_unfinished(choice: &Choice, part: &Part) -> bool {
+    let lacks = |keys: [&str; 2]| keys.iter().all(|key| part.kept.member(key).is_none());
+    match part.lane {
+        Lane::Reasoning => is_interrupted(choice, part) && lacks(["signature", "data"]),
+        Lane::Other => match &*kind(part) {
+            "server_tool_use" | "mcp_tool_use" => is_interrupted(choice, part),
+            "compaction" => part.kept.member("content") == Some("\"\"") && lacks(["signature", "encrypted_content"]),
+            _ => false,
+        },
+        _ => false,
+    }
 }
 
 fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {

@@ -56,6 +56,7 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
         "audio" => r.extra(ExtraKind::Audio),
         "images" => r.extra(ExtraKind::Images),
         "executed_tools" => r.extra(ExtraKind::ServerTools),
+        "server_tool_calls" => signed_server_tools(r),
         "extra_content" | "thought_signature" | "reasoning_opaque" | "reasoning_items" => {
             let member = r.member();
             r.push_with(member, Delta::KeepOnMessage);
@@ -81,6 +82,17 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
     }
     if let Some((index, slot)) = reasoning {
         r.insert(mark, text(Lane::Reasoning, index, slot, is_whole));
+    }
+}
+
+/// DeepSeek's searches, whose results go back.
+#[cold]
+fn signed_server_tools(r: &mut Reader) {
+    let start = r.member_start;
+    if let Some(json) = r.raw() {
+        let member = r.member_since(start);
+        r.push(Delta::extra(ExtraKind::ServerTools, json));
+        r.push(Delta::KeepOnMessage(member));
     }
 }
 

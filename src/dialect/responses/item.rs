@@ -29,11 +29,16 @@ pub(super) fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: boo
     // Free text does not show whether it is whole, so its status or the end of the stream must.
     let is_free_text = kind == CallKind::FreeText;
     let mut closing = (!is_free_text || opening == Opening::Done).then_some(Closing::Done);
+    let mut is_search = false;
     members!(r, {
         "type" if is_built_in => head.name = r.text(),
         "type" => r.pass_tag(),
         "id" => id = r.text(),
-        "call_id" if lane == Lane::Call => head.id = r.text(),
+        "call_id" if lane == Lane::Call => {
+            // xAI reports the searches that it runs itself as free-text calls, and only their ids differ.
+            is_search = is_free_text && r.starts_with("\"xs_call");
+            head.id = r.text();
+        },
         "name" if lane == Lane::Call && !is_built_in => head.name = r.text(),
         "namespace" => head.namespace = r.text(),
         "status" => closing = words!(r.word(), {
@@ -49,9 +54,11 @@ pub(super) fn item(r: &mut Reader, opening: Opening, index: Index, is_reply: boo
             is_hosted |= !matches!(&*r.tag(), b"local" | b"");
             r.pass();
         },
+        // Azure may leave it out of the done item.
+        "encrypted_content" if opening == Opening::Summary && !is_reply => r.keep(lane),
         "content" | "summary" if is_done && matches!(lane, Lane::Text | Lane::Reasoning) => content(r, lane, is_reply),
     });
-    if is_built_in && is_hosted {
+    if is_built_in && is_hosted || is_search {
         lane = Lane::Other;
     } else if is_video {
         // Its arguments are members of the item itself.

@@ -3,14 +3,15 @@
 use alloc::{string::String, vec::Vec};
 
 use crate::{
-    dialect::write::{Call, Offer, Unsupported, declaration, each_answer},
+    dialect::write::{Call, Offer, Unsupported, declaration, each_answer, is_interrupted},
     json::node::{self, Node, Object, object},
     request::{Answer, Function},
     turn::{CallKind, Choice, Lane, Part},
 };
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
-    choice.parts.iter().filter_map(item).collect()
+    let is_unfinished = |part: &Part| part.lane == Lane::Reasoning && !part.is_closed && is_interrupted(choice, part);
+    choice.parts.iter().filter(|part| !is_unfinished(part)).filter_map(item).collect()
 }
 
 /// Only an output item may have it.
@@ -37,7 +38,9 @@ fn item(part: &Part) -> Option<Node<'_>> {
         Lane::Text if let Some(content) = completed_content(part) => {
             Some(part.kept.object().without(CREATOR).with("content", content).into())
         }
-        _ if part.kept.member(CREATOR).is_some() => Some(part.kept.object().without(CREATOR).into()),
+        _ if part.kept.may_repeat() || part.kept.member(CREATOR).is_some() => {
+            Some(part.kept.object().without(CREATOR).into())
+        }
         _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
     }
 }
