@@ -12,7 +12,6 @@ use alloc::{
     string::{String, ToString},
 };
 
-use serde_json::Value;
 use step::Step;
 use tree::Tree;
 use writer::Writer;
@@ -186,7 +185,7 @@ impl Paths {
 }
 
 fn is_scalar(raw: &str) -> bool {
-    matches!(raw.parse(), Ok(Value::Number(_) | Value::Bool(_)))
+    !raw.starts_with(['"', '[', '{'])
 }
 
 fn quote(text: &str) -> String {

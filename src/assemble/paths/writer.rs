@@ -10,7 +10,7 @@ pub(super) struct Writer {
     /// The path of the last value, which the text is still inside.
     last: Vec<Level>,
     is_in_string: bool,
-    /// Each key so far: its object, and its hash. Two that hash alike only pass for a path out of order.
+    /// Each key of the open objects: its object, and its hash. Two that hash alike only pass for a path out of order.
     keys: BTreeSet<(usize, u64)>,
     /// How many steps have been written.
     pub(super) steps: usize,
@@ -42,12 +42,18 @@ impl Writer {
         let mut continued = sibling.map(|(_, container)| container);
         self.close_to(shared + 1, out);
         self.last.truncate(shared);
+        while self.keys.last().is_some_and(|&(object, _)| Some(object) > continued) {
+            self.keys.pop_last();
+        }
         for step in &path[shared..] {
             out.push(if continued.is_some() { ',' } else { step.brackets().0 });
             let container = continued.take().unwrap_or(self.steps);
             if let Step::Key(key) = step {
                 self.keys.insert((container, hash(0, key.as_bytes())));
-                out.extend([&quote(key), ":"]);
+                match key.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+                    true => out.extend([&quote(key), ":"]),
+                    false => out.extend(["\"", key, "\":"]),
+                }
             }
             self.last.push(Level { step: step.to_owned(), container });
             self.steps += 1;
