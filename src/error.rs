@@ -194,7 +194,7 @@ impl ProviderError {
             .map(String::from)
             .or_else(|| find(&["message", "Message", "detail", "msg", "status_msg"]))
             .unwrap_or_else(|| excerpt(body.trim().as_bytes()));
-        Self { message, code: find(&["code", "error_code", "status_code"]), kind, body: body.into() }
+        Self { message, code: find(&["code", "error_code", "status_code", "statusCode"]), kind, body: body.into() }
     }
 }
 

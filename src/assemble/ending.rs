@@ -187,10 +187,7 @@ impl Assembler {
         for draft in self.drafts.iter().filter(|draft| draft.lane == Lane::Call) {
             let place = self.choice_place(draft.choice);
             let finish = place.ok().and_then(|place| self.choices[place].finish.as_mut());
-            finish
-                .into_iter()
-                .filter(|f| f.reason == FinishReason::Stop)
-                .for_each(|f| f.reason = FinishReason::ToolCalls);
+            finish.into_iter().filter(|f| f.reason.is_normal()).for_each(|f| f.reason = FinishReason::ToolCalls);
         }
         if !self.last_usage.is_empty() {
             *self.usage_mut().kept_mut() = Kept::of(into_lossy(mem::take(&mut self.last_usage)));

@@ -6,7 +6,12 @@
 //! 3. Only a name can split the selected call. A new id alone never does.
 //! 4. The first id wins. An equal name is a repeat, and a different one is the next piece of the name.
 
-use super::{Applied, Assembler, draft::NO_INDEX, index_value, keys::Key};
+use super::{
+    Applied, Assembler,
+    draft::{Draft, NO_INDEX},
+    index_value,
+    keys::Key,
+};
 use crate::{
     delta::{Head, Index, Payload, SlotId},
     turn::{CallKind, Lane, Quirk},
@@ -38,6 +43,10 @@ impl Assembler {
         }
 
         let selected = self.select(wire_index, id, name.is_some(), is_listed);
+        // Some gateways write this for no name beside each later fragment.
+        let has_begun = |draft: &Draft| draft.name().is_some() && (arguments.is_some() || !draft.text.is_empty());
+        let is_later = |part| id.is_none() && has_begun(self.draft(part));
+        let name = name.filter(|&name| name != "null" || !selected.is_some_and(is_later));
         let split = selected.zip(name).map_or(Split::No, |(part, name)| self.split(part, id, name, is_listed));
         let part = match (selected, split) {
             (Some(part), Split::No) => part,

@@ -130,10 +130,10 @@ impl Reader<'_> {
         Some(word)
     }
 
-    /// As `finish`, for a dialect in which the word `error` fails the stream.
+    /// As `finish`, for a dialect in which some words fail the stream.
     #[inline(always)]
-    pub(crate) fn finish_or_fail(&mut self, words: Words, error: &str) {
-        if self.finish(words).is_some_and(|word| word.is(error)) {
+    pub(crate) fn finish_or_fail(&mut self, words: Words, failures: &[&str]) {
+        if self.finish(words).is_some_and(|word| failures.iter().any(|failure| word.is(failure))) {
             self.end(Ending::Error(None));
         }
     }

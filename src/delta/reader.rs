@@ -14,6 +14,7 @@ use crate::{
     frame::{Carrier, Extent, Frame},
     json::{
         cursor::{Cursor, Fault},
+        number,
         scan::find_near_quote,
         skip::Spaces,
         text::unescape,
@@ -153,6 +154,12 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     pub(crate) fn word(&mut self) -> Cow<'a, [u8]> {
         read_word(&mut self.cursor)
+    }
+
+    /// A whole number to decide on.
+    pub(crate) fn number(&mut self) -> Option<i64> {
+        let start = self.pass_from();
+        number::integer(self.bytes_since(start))
     }
 
     /// Whether the value is `true`.

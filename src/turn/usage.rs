@@ -94,6 +94,18 @@ impl Usage {
         count.and_then(|count| number::integer(count.as_bytes())?.try_into().ok()).unwrap_or(0)
     }
 
+    /// Cached tokens or audio that a server counts in its total, and not as input.
+    fn input_in_total_alone(&self) -> u64 {
+        let rest = self.sum(&[Count::Total]).saturating_sub(self.sum(&[Count::Input, Count::Output]));
+        let is_audio = || {
+            let audio =
+                self.0.kept.member("prompt_tokens_details").and_then(|details| node::member(details, "audio_tokens"));
+            audio.is_some_and(|audio| audio.parse() == Ok(rest))
+        };
+        let is_reasoning = rest == self.sum(&[Count::Reasoning]);
+        if !is_reasoning && (rest == self.sum(&[Count::CacheRead, Count::CacheWrite]) || is_audio()) { rest } else { 0 }
+    }
+
     /// Every token that was read for this response, cached or not.
     pub fn total_input_tokens(&self) -> u64 {
         const KEYS: &[&str] = &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
@@ -102,7 +114,8 @@ impl Usage {
             Dialect::Anthropic => with_cache.max(self.sum_of_iterations(KEYS)),
             Dialect::Bedrock => with_cache,
             Dialect::Cohere => self.input_tokens().unwrap_or_else(|| self.billed("input_tokens")),
-            _ => self.sum(&[Count::Input, Count::ToolInput]),
+            Dialect::Gemini => self.sum(&[Count::Input, Count::ToolInput]),
+            _ => self.sum(&[Count::Input]).saturating_add(self.input_in_total_alone()),
         }
     }
 
@@ -114,7 +127,7 @@ impl Usage {
             (Dialect::Cohere, ..) => self.output_tokens().unwrap_or_else(|| self.billed("output_tokens")),
             (Dialect::Gemini, ..) => self.sum(&[Count::Output, Count::Reasoning]),
             // Some servers count reasoning in their total alone.
-            (_, Some(total), Some(input)) => output.max(total.saturating_sub(input)),
+            (_, Some(total), Some(input)) => output.max(total.saturating_sub(input + self.input_in_total_alone())),
             _ => output,
         }
     }

@@ -245,13 +245,34 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
         (json!({"type": "error", "message": "No."}), None),
         (json!({"choices": null, "error_message": "No."}), None),
         (json!({"base_resp": {"status_code": 7, "status_msg": "No."}}), Some("7")),
+        (json!({"statusCode": 429, "message": "No."}), Some("429")),
+        (json!({"code": 500, "message": "No."}), Some("500")),
+        (json!({"detail": "No."}), None),
+        (json!({"choices": [{"finish_reason": "error_finish"}], "message": "No."}), None),
     ];
     for (last, code) in cases {
         let run = decode(Dialect::Chat, body(last));
         assert_eq!(run.error().provider().map(|error| (error.message(), error.code())), Some(("No.", code)));
         assert_eq!(run.verdicts(), [Err(CutOff)]);
     }
-    assert_eq!(decode(Dialect::Chat, body(finish("stop"))).verdicts(), [Ok("{}")]);
+    let harmless = [json!({"status": 200}), json!({"code": 500, "choices": []}), json!({"a": 1, "detail": "Wait."})];
+    for last in harmless.into_iter().chain([finish("stop")]) {
+        assert_eq!(decode(Dialect::Chat, body(last)).verdicts(), [Ok("{}")]);
+    }
+}
+
+#[test]
+fn a_response_that_does_not_end_the_turn_is_paused_unless_it_has_calls() {
+    let call = json!([{"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}]);
+    let cases = [
+        (json!(false), json!([]), FinishReason::Paused),
+        (json!(false), call, FinishReason::ToolCalls),
+        (json!(null), json!([]), FinishReason::Stop),
+    ];
+    for (end_turn, output, reason) in cases {
+        let reply = json!({"status": "completed", "end_turn": end_turn, "output": output});
+        assert_eq!(decode(Dialect::Responses, reply.to_string()).turn().finish().unwrap().reason(), reason);
+    }
 }
 
 #[test]

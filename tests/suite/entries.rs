@@ -118,6 +118,15 @@ fn one_difference_splits_only_a_closed_call() {
 }
 
 #[test]
+fn a_quoted_null_beside_a_later_fragment_is_no_name() {
+    let chunks = [entry(0, "a", "f", X_START), entry(0, "", "null", "1}"), entry(0, "", "null", " ")];
+    assert_calls(&chunks, &[("a", "f", Ok(r#"{"x":1} "#))], &[]);
+    let pieces = [entry(0, "a", "is_", ""), entry(0, "", "null", ""), fragment(0, X)];
+    assert_calls(&pieces, &[("a", "is_null", Ok(X))], &[NameInPieces]);
+    assert_calls(&[entry(0, "", "null", X)], &[("", "null", Ok(X))], &[IdMissing]);
+}
+
+#[test]
 fn a_repeated_name_under_a_steady_id_never_splits() {
     assert_calls(&[entry(0, "a", "f", X), entry(0, "a", "f", Y)], &[("a", "f", Err(Ambiguous))], &[NameRepeated]);
     assert_calls(

@@ -200,6 +200,18 @@ fn totals_mean_the_same_in_every_dialect() {
         ),
         (
             Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":40,"completion_tokens":30,"total_tokens":130,
+            "prompt_tokens_details":{"cached_tokens":60}}}"#,
+            [Some(40), Some(30), Some(60), None, None],
+        ),
+        (
+            Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":40,"completion_tokens":30,"total_tokens":130,
+            "prompt_tokens_details":{"audio_tokens":60}}}"#,
+            [Some(40), Some(30), None, None, None],
+        ),
+        (
+            Dialect::Chat,
             r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":100,"completion_tokens":30,"num_cached_tokens":60}}"#,
             [Some(100), Some(30), Some(60), None, None],
         ),

@@ -37,6 +37,7 @@ pub(super) const WORDS: Words = &[
     ("MALFORMED_FUNCTION_CALL", MalformedCall),
     ("function_call_filter: MALFORMED_FUNCTION_CALL", MalformedCall),
     ("MALFORMED_RESPONSE", Failed),
+    ("error_finish", Failed),
     ("abort", Failed),
     ("network_error", Failed),
     ("insufficient_system_resource", Failed),
@@ -67,6 +68,12 @@ pub(super) fn error_code(r: &mut Reader) {
         r.end(Ending::Error(None));
     }
     r.pass();
+}
+
+/// Reads what may be an HTTP status.
+#[inline(never)]
+pub(super) fn is_failure_status(r: &mut Reader) -> bool {
+    matches!(r.number(), Some(400..600))
 }
 
 /// Reads MiniMax's `base_resp`, which comes with every chunk.

@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole completion or an error body.
 
 use super::{
-    ending::{WORDS, error_code, native_reason, reveal, status},
+    ending::{WORDS, error_code, is_failure_status, native_reason, reveal, status},
     message::message,
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
-    let (mut has_choices, mut has_filter_results) = (false, false);
+    let (mut has_choices, mut has_filter_results, mut has_failure) = (false, false, false);
     members!(r, {
         "id" => id = r.text().or(id),
         "model" => model = r.text().or(model),
@@ -42,7 +42,13 @@ pub(super) fn payload(r: &mut Reader) {
         "type" => words!(r.word(), { "error" => r.end(Ending::Error(None)), _ => {}, }),
         "error_code" => error_code(r),
         "base_resp" => status(r),
+        "status" | "statusCode" | "code" => has_failure |= is_failure_status(r),
+        "detail" if r.member_start == 1 => has_failure |= r.error_value().is_some(),
     });
+    // A gateway may write its own error body into the stream.
+    if has_failure && !has_choices {
+        r.end(Ending::Error(None));
+    }
     r.identity(id, model, created);
     // Azure's first chunk has an empty `object`, and no choice yet.
     if has_choices && has_filter_results {
@@ -67,7 +73,7 @@ fn choice(r: &mut Reader, position: i32) {
             message(r, true);
             message_marks = Some(start..r.mark());
         },
-        "finish_reason" => r.finish_or_fail(WORDS, "error"),
+        "finish_reason" => r.finish_or_fail(WORDS, &["error", "error_finish"]),
         "native_finish_reason" => native = native_reason(r),
         "logprobs" => r.extra(ExtraKind::Logprobs),
         "text" => text = r.text(),

@@ -11,6 +11,7 @@ const WORDS: Words = &[
     ("TOOL_CALL", ToolCalls),
     ("STOP_SEQUENCE", Stop),
     ("MAX_TOKENS", TokenLimit),
+    ("TIMEOUT", Failed),
     ("ERROR", Failed),
 ];
 
@@ -29,7 +30,7 @@ pub(super) fn payload(r: &mut Reader) {
         "id" => id = r.text(),
         "delta" => members!(r, {
             "message" => message(r, false),
-            "finish_reason" => r.finish_or_fail(WORDS, "ERROR"),
+            "finish_reason" => r.finish_or_fail(WORDS, &["ERROR"]),
             "usage" => usage(r),
             "error" => r.error(),
         }),
@@ -56,7 +57,7 @@ fn reply(r: &mut Reader) {
             message(r, true);
         },
         "finish_reason" => {
-            r.finish_or_fail(WORDS, "ERROR");
+            r.finish_or_fail(WORDS, &["ERROR"]);
             has_reason = true;
         },
         "usage" => usage(r),

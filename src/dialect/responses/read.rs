@@ -136,6 +136,7 @@ fn response(r: &mut Reader, within: Option<Event>) {
     r.expect_no_repeat();
     let is_final = within != Some(Event::Created);
     let (mut id, mut model, mut created, mut status, mut reason) = (None, None, None, None, None);
+    let mut goes_on = false;
     members!(r, {
         "id" => id = r.text(),
         "model" => model = r.text(),
@@ -151,13 +152,17 @@ fn response(r: &mut Reader, within: Option<Event>) {
         },
         "output" => r.pass(),
         "usage" if is_final => usage(r),
+        // Codex's server says so when the model has more to do.
+        "end_turn" if r.peek() == b'f' => goes_on = !r.flag(),
     });
     r.identity(id, model, created);
     if status.is_some_and(|word| word.reason() == Failed) {
         r.end(Ending::Error(None));
     }
-    if let Some(word) = reason.or(status) {
-        r.push(Delta::Finish(word));
+    match reason.or(status) {
+        Some(Word::Known(word, Stop)) if goes_on => r.push(Delta::Finish(Word::Known(word, Paused))),
+        Some(word) => r.push(Delta::Finish(word)),
+        None => {}
     }
 }
 
