@@ -43,7 +43,7 @@ impl Assembler {
             }
             Subject::Known(part) => {
                 if opening == Opening::Start && self.draft(part).name().is_some() {
-                    self.quirks.insert(Quirk::NameRepeated);
+                    self.start_again(part, head);
                 }
                 part
             }
@@ -93,6 +93,16 @@ impl Assembler {
             self.state_head(part, head, payload)?;
         }
         Ok(())
+    }
+
+    /// After whole arguments, a start with no id may begin another call. Only more arguments would show that.
+    #[cold]
+    fn start_again(&mut self, part: u32, head: Head) {
+        self.quirks.insert(Quirk::NameRepeated);
+        let draft = self.draft_mut(part);
+        if head.id.is_none() && draft.arguments_are_closed() {
+            draft.open_call_mut().into_iter().for_each(|call| call.successor = Some(None));
+        }
     }
 
     /// Another call shows that free text which is done was not cut short.

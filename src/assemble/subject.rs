@@ -121,11 +121,8 @@ impl Clues<'_> {
 
     /// The open call whose name a start with no id repeats, as from a gateway that starts a block at each name.
     fn named_again(&self) -> Option<u32> {
-        let call = self.by_index.filter(|_| self.call_id.is_none() && self.name.is_some())?;
-        let draft = self.draft(call);
-        // From a server that gives no ids, this is how the next call begins.
-        let may_be_over = draft.wire_id().is_none() && draft.text.trim_ascii_end().ends_with('}');
-        (self.is_open(call) && self.has_the_lane(call) && self.has_the_name(call) && !may_be_over).then_some(call)
+        let is_the_same = |&call: &u32| self.is_open(call) && self.has_the_lane(call) && self.has_the_name(call);
+        self.by_index.filter(|call| self.call_id.is_none() && self.name.is_some() && is_the_same(call))
     }
 
     /// The part that an announcement is for. One with a steady item id must agree in its place and both ids.

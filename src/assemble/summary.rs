@@ -13,7 +13,7 @@ use super::{
 use crate::{
     delta::{Delta, Index, Opening, Payload, Shape},
     json::{cursor::Cursor, text::unescape},
-    turn::{Lane, WireId},
+    turn::{CallData, Lane, WireId},
 };
 
 /// A listed item, and the parts that it points to.
@@ -96,7 +96,7 @@ impl<'a> Pairing<'a> {
             match *delta {
                 Delta::Open { index, .. } => listed = if let Index::Part(part) = index { Some(part) } else { None },
                 Delta::Keep { ref mut index, json, .. }
-                    if let Some(part) = listed
+                    if let Some(part) = listed.take()
                         && self.payload.slot(json).shape == Shape::Member =>
                 {
                     let key = unescape(Cursor::new(self.payload.bytes(json)).key());
@@ -155,7 +155,10 @@ impl<'a> Pairing<'a> {
 
     fn by_any_id(&self, item: &Item<'_>) -> Option<u32> {
         // A call that is listed twice must not run twice.
-        let is_repeat = |part: u32| self.assembler.draft(part).streamed() == self.text_of(item.open);
+        let is_repeat = |part: u32| {
+            let (draft, text) = (self.assembler.draft(part), self.text_of(item.open));
+            draft.streamed() == text || draft.verdict().is_some_and(|call| CallData::of(call).arguments() == text)
+        };
         let by_call_id = item.by_call_id.filter(|&part| self.is_free(part) || is_repeat(part));
         by_call_id.or(item.by_item_id.filter(|&part| self.is_free(part)))
     }

@@ -108,17 +108,21 @@ pub(super) fn is_blank(text: &str) -> bool {
     text.trim().is_empty()
 }
 
-/// Whether the model was writing `part` when something stopped it. Servers refuse some such blocks.
-pub(super) fn is_interrupted(choice: &Choice, part: &Part) -> bool {
-    choice.finish().is_none_or(|finish| finish.reason.interrupts())
-        && choice.parts.last().is_some_and(|last| last.number == part.number)
+/// If something stopped the model, takes off the last parts that it left unfinished, which servers refuse.
+pub(super) fn drop_unfinished(choice: &Choice, parts: &mut Vec<&Part>, is_unfinished: impl Fn(&Part) -> bool) {
+    let is_interrupted = choice.finish().is_none_or(|finish| finish.reason.interrupts());
+    while parts.pop_if(|part| is_interrupted && is_unfinished(part)).is_some() {}
 }
 
-/// Whether `part` is all that keeps two blocks of reasoning apart. Claude refuses them side by side, as altered.
-pub(super) fn separates_reasoning(choice: &Choice, part: &Part) -> bool {
-    let place = choice.parts.partition_point(|other| other.number < part.number);
-    let is_reasoning = |part: Option<&Part>| part.is_some_and(|part| part.lane == Lane::Reasoning);
-    is_reasoning(choice.parts[..place].last()) && is_reasoning(choice.parts.get(place + 1))
+/// Takes out blank text, but for any between two thoughts: Claude refuses those side by side, as altered.
+pub(super) fn drop_blank_text(parts: &mut Vec<&Part>) {
+    let is_blank_text = |part: &Part| part.lane == Lane::Text && is_blank(&part.text);
+    let others = Vec::from_iter(parts.iter().copied().filter(|part| !is_blank_text(part)));
+    parts.retain(|part| {
+        let (before, after) = others.split_at(others.partition_point(|other| other.number < part.number));
+        let is_thought = |part: Option<&&Part>| part.is_some_and(|part| part.lane == Lane::Reasoning);
+        !is_blank_text(part) || is_thought(before.last()) && is_thought(after.first())
+    });
 }
 
 /// The reasoning at one of a reader's fixed indexes.

@@ -3,6 +3,8 @@
 #[cfg(feature = "schema")]
 mod problems;
 #[cfg(feature = "schema")]
+mod recursion;
+#[cfg(feature = "schema")]
 mod validator;
 
 use alloc::{

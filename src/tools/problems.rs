@@ -1,8 +1,5 @@
-//! Says what is wrong with arguments that a schema has refused.
-//!
-//! jsonschema collects the errors of every alternative, at every level. Under a recursive schema that takes exponential
-//! time, though its plain yes or no does not. So each reference is sealed here, which makes it one error, and only
-//! those that the message needs are opened.
+//! Says what is wrong with arguments that a schema has refused. Of the sealed references, it opens only those that
+//! the message needs.
 
 use alloc::{
     format,
@@ -10,9 +7,8 @@ use alloc::{
     vec::Vec,
 };
 
-use jsonschema::{ValidationError, ValidatorMap, error::ValidationErrorKind};
-use schemars::{Schema, transform::transform_subschemas};
-use serde_json::{Value, json};
+use jsonschema::{ValidationError, Validator, ValidatorMap, error::ValidationErrorKind};
+use serde_json::Value;
 
 const MAX_PROBLEMS: usize = 5;
 const MAX_ALTERNATIVES: usize = 8;
@@ -23,24 +19,12 @@ const MAX_OPENINGS: usize = 512;
 const SPARE_BYTES: usize = 256 * 1024;
 const PASSES: usize = 4;
 
-/// Puts each reference inside two `not`s, which accept the same values.
-pub(super) fn seal_references(schema: &mut Schema) {
-    transform_subschemas(&mut seal_references, schema);
-    for keyword in ["$ref", "$dynamicRef", "$recursiveRef"] {
-        if let Some(target) = schema.remove(keyword)
-            && let Value::Array(all) = schema.ensure_object().entry("allOf").or_insert(json!([]))
-        {
-            all.push(json!({"not": {"not": {keyword: target}}}));
-        }
-    }
-}
-
 pub(super) struct Problem {
     pub(super) path: String,
     pub(super) words: String,
 }
 
-/// The first few problems with `arguments`, whose text has `len` bytes. `sealed` is the schema after `seal_references`.
+/// The first few problems with `arguments`, whose text has `len` bytes.
 pub(super) fn find(sealed: &ValidatorMap, arguments: &Value, len: usize) -> Vec<Problem> {
     let errors =
         Vec::from_iter(sealed.get("#").into_iter().flat_map(|root| root.iter_errors(arguments)).take(MAX_PROBLEMS));
@@ -68,6 +52,7 @@ impl<'a> Search<'a> {
             } else {
                 let mut reasons = Vec::new();
                 self.collect_reasons(base, error, &mut reasons);
+                reasons.dedup();
                 problems.push(Problem { path: path_of(base, error), words: reasons.join(", or ") });
             }
         }
@@ -94,16 +79,21 @@ impl<'a> Search<'a> {
     }
 
     /// How many errors an alternative has. One that is only a reference counts those behind it.
-    fn distance(&mut self, base: &str, errors: &[ValidationError<'_>]) -> usize {
+    fn distance(&self, base: &str, errors: &[ValidationError<'_>]) -> usize {
         let [only] = errors else { return errors.len() };
-        self.open(base, only).map_or(1, |inner| inner.len())
+        self.behind(base, only).map_or(1, |(reference, value)| reference.iter_errors(value).count())
     }
 
-    /// The errors behind a sealed reference.
-    fn open(&mut self, base: &str, error: &ValidationError<'_>) -> Option<Vec<ValidationError<'a>>> {
+    /// The sealed reference that gave `error`, and the value that it refused.
+    fn behind(&self, base: &str, error: &ValidationError<'_>) -> Option<(&'a Validator, &'a Value)> {
         let reference = self.sealed.get(&format!("#{}/not", is_sealed(error).then(|| error.schema_path())?))?;
+        Some((reference, self.arguments.pointer(&path_of(base, error))?))
+    }
+
+    /// The errors behind a sealed reference, while the limits allow.
+    fn open(&mut self, base: &str, error: &ValidationError<'_>) -> Option<Vec<ValidationError<'a>>> {
+        let (reference, value) = self.behind(base, error)?;
         self.openings_left = self.openings_left.checked_sub(1)?;
-        let value = self.arguments.pointer(&path_of(base, error))?;
         let Some(bytes_left) = self.bytes_left.checked_sub(value.to_string().len()) else {
             self.openings_left = 0;
             return None;

@@ -10,10 +10,9 @@ use alloc::{
 use std::sync::OnceLock;
 
 use jsonschema::{Retrieve, Uri, ValidatorMap};
-use schemars::Schema;
 use serde_json::Value;
 
-use super::{InvalidCall, Tools, problems};
+use super::{InvalidCall, Tools, problems, recursion};
 use crate::{
     error::Inert,
     request::{Tool, ToolsError},
@@ -53,11 +52,8 @@ struct Compiled {
 
 impl Compiled {
     fn sealed(&self) -> Option<&ValidatorMap> {
-        let compile = || {
-            let mut schema = Schema::try_from(self.source.clone()).ok()?;
-            problems::seal_references(&mut schema);
-            jsonschema::options().with_retriever(NoFetching).build_map(schema.as_value()).ok()
-        };
+        let compile =
+            || jsonschema::options().with_retriever(NoFetching).build_map(&recursion::sealed(&self.source)).ok();
         self.sealed.get_or_init(compile).as_ref()
     }
 }

@@ -149,7 +149,7 @@ impl ToolCall {
     /// serde reads a unit struct only from `null`, so that stands in for no arguments.
     fn parse_with<'a, T, E>(&'a self, parse: impl Fn(&'a str) -> Result<T, E>) -> Result<T, E> {
         parse(self.arguments()).or_else(|error| match self.arguments() {
-            "{}" => parse("null").map_err(|_| error),
+            "{}" if size_of::<T>() == 0 => parse("null").map_err(|_| error),
             _ => Err(error),
         })
     }

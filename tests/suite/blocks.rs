@@ -153,8 +153,12 @@ fn a_start_that_only_repeats_an_open_calls_name_continues_it() {
         assert_eq!(run.verdicts(), [Ok(X)]);
         assert!(run.quirks().contains(&NameRepeated));
     }
-    let unstopped = [start(0, ""), input(0, X), start(0, ""), input(0, Y), stop(0)];
-    assert_eq!(anthropic(&unstopped, "tool_use").verdicts(), [Ok(X), Ok(Y)]);
+    for id in ["a", ""] {
+        let whole = [start(0, id), input(0, X), start(0, "")];
+        assert_eq!(anthropic(&[&whole[..], &[stop(0)]].concat(), "tool_use").verdicts(), [Ok(X)]);
+        let run = anthropic(&[&whole[..], &[input(0, Y), stop(0)]].concat(), "tool_use");
+        assert_eq!(run.verdicts(), [Ok(X), Ok(Y)]);
+    }
 }
 
 #[test]

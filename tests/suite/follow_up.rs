@@ -426,14 +426,19 @@ fn blank_text_stays_between_two_thoughts() {
     let thought = json!({"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SIGNATURE}}});
     let blocks = json!([thought, {"text": "\n"}, thought]);
     assert_eq!(replayed_blocks(Dialect::Bedrock, &blocks, "end_turn"), blocks);
+    let blocks = json!([thought, {"text": "\n"}, {"text": " "}, thought]);
+    assert_eq!(replayed_blocks(Dialect::Bedrock, &blocks, "end_turn"), blocks);
+    let blocks = json!([thought, {"text": "\n"}, {"reasoningContent": {"reasoningText": {"text": THOUGHT}}}]);
+    assert_eq!(replayed_blocks(Dialect::Bedrock, &blocks, "max_tokens"), json!([thought]));
 }
 
 #[test]
 fn a_block_that_an_interruption_left_unfinished_does_not_go_back() {
     let (text, thought) = (json!({"type": "text", "text": TEXT}), json!({"reasoningText": {"text": THOUGHT}}));
+    let search = |id| json!({"type": "server_tool_use", "id": id, "name": "search", "input": {}});
     let cases = [
         (Dialect::Anthropic, json!([text, {"type": "thinking", "thinking": THOUGHT, "signature": ""}])),
-        (Dialect::Anthropic, json!([text, {"type": "server_tool_use", "id": "s", "name": "search", "input": {}}])),
+        (Dialect::Anthropic, json!([text, search("a"), search("b")])),
         (Dialect::Bedrock, json!([{"text": TEXT}, {"reasoningContent": thought}])),
     ];
     for (dialect, blocks) in cases {

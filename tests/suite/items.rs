@@ -354,6 +354,12 @@ fn shared_changed_and_missing_ids_neither_lose_nor_double_an_item() {
 }
 
 #[test]
+fn a_corrected_call_that_is_listed_twice_counts_once() {
+    let run = completed(&[added(0, call("a", "")), delta(Y), done(0, call("a", X))], &[call("a", X), call("a", X)]);
+    assert_eq!(run.verdicts(), [Ok(X)]);
+}
+
+#[test]
 fn a_summary_that_cuts_the_text_in_other_places_adds_nothing() {
     let run = completed(&[done(0, message("abc"))], &["a", "b", "c"].map(message));
     assert_eq!((&*run.turn().text(), run.quirks()), ("abc", vec![]));

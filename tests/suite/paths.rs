@@ -84,17 +84,19 @@ fn paths_in_order_give_text_in_that_order() {
 #[test]
 fn an_entry_with_no_value_is_an_empty_container_unless_it_ends_something() {
     assert_in_order(&[end("${}")], "{}");
-    assert_in_order(&[end("$.a[]"), end("$.b{}"), end("$.c"), end("${}")], r#"{"a":[],"b":{},"c":{}}"#);
+    assert_in_order(&[end("$.a[]"), end("$.b{}"), end("${}")], r#"{"a":[],"b":{}}"#);
     assert_in_order(
         &[end("$.a[0][]"), set("$.a[1][0]", "x"), end("$.a[1][0]"), end("$.a[1][]"), end("$.a[2]{}"), end("$.a[]")],
         r#"{"a":[[],["x"],{}]}"#,
     );
     assert_reordered(
-        &[set("$.a[0]", 1), set("$.b", "x"), end("$.a[]"), set("$.c", ()), end("$.c"), end("$.b"), end("$.d[]")],
+        &[set("$.a[0]", 1), set("$.b", "x"), end("$.a[]"), set("$.c", ()), end("$.d[]")],
         json!({"a": [1], "b": "x", "c": null, "d": []}),
     );
     assert_reordered(&[end("$.a[]"), set("$.a[0]", 1)], json!({"a": [1]}));
+    assert_in_order(&[event(json!({"args": {"a": [1]}, "willContinue": true})), end("$.a[]")], r#"{"a":[1]}"#);
     assert_broken(&[end("$.a[1][]")], Malformed);
+    assert_broken(&[end("$.a")], Malformed);
 }
 
 #[test]
@@ -194,6 +196,7 @@ fn a_call_that_ended_empty_gives_way_to_a_broken_one_if_its_arguments_follow() {
         (event(json!({"args": "null"})), Ok("{}")),
         (end("$.a[]"), Err(Malformed)),
         (end("${}"), Ok("{}")),
+        (end("$.a"), Ok("{}")),
     ];
     for (late, verdict) in cases {
         let run = decode(Dialect::Gemini, sse([&whole, &late, &late, &finish("STOP")]));

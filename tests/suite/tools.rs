@@ -190,7 +190,9 @@ fn no_arguments_parse_as_a_type_with_no_fields() {
     struct Unit;
     assert_eq!(call_to("f", "").parse::<Unit>().unwrap(), Unit);
     assert!(call_to("f", r#"{"a":1}"#).parse::<Unit>().is_err());
-    assert!(call_to("f", "{}").parse::<Order<String>>().unwrap_err().to_string().contains("missing field `item`"));
+    assert!(
+        call_to("f", "{}").parse::<Option<Order<String>>>().unwrap_err().to_string().contains("missing field `item`")
+    );
     #[cfg(feature = "simd-json")]
     assert_eq!(call_to("f", "{}").parse_simd::<Unit>().unwrap(), Unit);
 }

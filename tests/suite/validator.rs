@@ -148,3 +148,27 @@ fn a_reference_that_leads_back_to_itself_ends_the_search() {
     let message = validator(schema).unwrap().check(&call_to("f", "{}")).unwrap_err().to_string();
     assert!(message.contains(r#""a" is a required property"#), "{message}");
 }
+
+#[test]
+fn a_reference_brings_no_false_problem() {
+    let (leaf, tree) = (json!({"properties": {"a": {}}}), json!({"properties": {"a": {"$ref": "#/$defs/t"}}}));
+    for target in [leaf, tree] {
+        let closed = json!({"$ref": "#/$defs/t", "unevaluatedProperties": false});
+        let schema = json!({"properties": {"l": closed, "n": {"type": "integer"}}, "$defs": {"t": target}});
+        let invalid = validator(schema).unwrap().check(&call_to("f", r#"{"l":{"a":1},"n":"y"}"#)).unwrap_err();
+        assert_eq!(invalid.to_string(), r#"invalid arguments for "f": at /n: "y" is not of type "integer""#);
+    }
+}
+
+#[test]
+fn the_closest_of_many_alternatives_is_explained_first_though_the_value_is_large() {
+    let variants =
+        Vec::from_iter((0..30).map(
+            |kind| json!({"properties": {"kind": {"const": kind}, "mode": {"enum": ["a"]}, "next": {"$ref": "#"}}}),
+        ));
+    let references = Vec::from_iter((0..30).map(|kind| json!({"$ref": format!("#/variants/{kind}")})));
+    let validator = validator(json!({"oneOf": references, "variants": variants})).unwrap();
+    let arguments = json!({"kind": 20, "mode": "b", "text": "x".repeat(100_000)}).to_string();
+    let message = validator.check(&call_to("f", &arguments)).unwrap_err().to_string();
+    assert!(message.starts_with(r#"invalid arguments for "f": at /mode: "b" is not"#), "{message}");
+}

@@ -10,6 +10,7 @@ mod writer;
 use alloc::{
     borrow::Cow,
     string::{String, ToString},
+    vec::Vec,
 };
 
 use step::Step;
@@ -49,18 +50,22 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(Lane::Call, Index::Latest, payload)? else { return Ok(()) };
         let path = path.map_or_default(|path| payload.text(path));
-        let (path, container) =
-            if value == PathValue::Missing { split_container(&path, continues) } else { (&*path, None) };
-        let says_nothing = value == PathValue::Missing && container.is_none();
+        let is_end = value == PathValue::Missing;
+        let (path, container) = if is_end { split_container(&path) } else { (&*path, None) };
         let draft = self.draft_mut(part);
         let is_open = draft.open_call().is_some();
         let Some(call) = draft.call.as_mut().filter(|_| is_open) else {
             self.quirks.insert(Quirk::FragmentAfterEnd);
-            return if says_nothing { Ok(()) } else { self.break_if_ended_empty(part, payload) };
+            return if is_end && (container.is_none() || path == "$") {
+                Ok(())
+            } else {
+                self.break_if_ended_empty(part, payload)
+            };
         };
         let paths = call.paths.get_or_insert_default();
         paths.continues = continues;
-        if paths.fault.is_some() || says_nothing || container.is_some() && paths.is_inside(path) {
+        let is_to_come = container.is_none() && continues;
+        if paths.fault.is_some() || is_end && (is_to_come || paths.has_value_at(path, &draft.text)) {
             return Ok(());
         }
         let text = paths.text_of(value, container, path, payload);
@@ -104,17 +109,16 @@ impl Assembler {
 }
 
 /// An entry with no value ends what is at its path, and is all that an empty container gets: `$.a[]` or `$.a{}`.
-/// Returns the path, and the container if it may be one.
-fn split_container(path: &str, continues: bool) -> (&str, Option<&'static str>) {
-    let marked = ["[]", "{}"].into_iter().find_map(|empty| Some((path.strip_suffix(empty)?, Some(empty))));
-    let (path, container) = marked.unwrap_or((path, (!continues).then_some("{}")));
-    (path, container.filter(|_| path != "$"))
+/// Returns the path without that mark, and the mark.
+fn split_container(path: &str) -> (&str, Option<&'static str>) {
+    ["[]", "{}"].into_iter().find_map(|empty| Some((path.strip_suffix(empty)?, Some(empty)))).unwrap_or((path, None))
 }
 
 impl Paths {
-    /// Whether the last value that was written is at `path` or within it.
-    fn is_inside(&self, path: &str) -> bool {
-        step::parse(path).is_ok_and(|steps| self.writer.shared_steps(&steps) == steps.len())
+    /// Whether the last value is at `path` or within it, or else `text` came whole.
+    fn has_value_at(&self, path: &str, text: &str) -> bool {
+        let is_around_last = |steps: Vec<Step<'_>>| self.writer.shared_steps(&steps) == steps.len();
+        path == "$" || self.written < text.len() || step::parse(path).is_ok_and(is_around_last)
     }
 
     /// A value as JSON, or a piece of a string without its quotes.

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use super::fallback::{kind, standing_parts};
 use crate::{
     dialect::write::{
-        Call, Offer, Unsupported, citations_by_part, declaration, each_answer, is_blank, is_interrupted, joined,
-        message_of, separates_reasoning, whole_input,
+        Call, Offer, Unsupported, citations_by_part, declaration, drop_blank_text, drop_unfinished, each_answer,
+        is_blank, joined, message_of, whole_input,
     },
     json::node::{Node, Object, object},
     request::{Answer, Function, ToolChoice},
@@ -15,27 +15,31 @@ use crate::{
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
+    let mut parts = Vec::from_iter(standing_parts(choice).filter(|part| !is_void(part)));
+    drop_unfinished(choice, &mut parts, is_unfinished);
     // The API refuses a message whose text is all whitespace.
-    let has_words = choice.parts().any(|part| part.lane == Lane::Text && !part.is_cut && !is_blank(&part.text));
-    let blocks = standing_parts(choice)
-        .filter(|part| has_words || part.lane != Lane::Text || separates_reasoning(choice, part))
-        .filter(|part| !is_unfinished(choice, part))
-        .filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));
+    if parts.iter().all(|part| part.lane != Lane::Text || is_blank(&part.text)) {
+        drop_blank_text(&mut parts);
+    }
+    let blocks = parts.iter().filter_map(|part| block(part, citations.remove(&Some(part.number)).unwrap_or_default()));
     message_of("assistant", "content", blocks.map(Node::from).collect())
 }
 
-/// The API refuses a thought with no signature, a server tool with no result, and a compaction that is empty.
-fn is_unfinished(choice: &Choice, part: &Part) -> bool {
-    let lacks = |keys: [&str; 2]| keys.iter().all(|key| part.kept.member(key).is_none());
+/// A block that stopped as incomplete, or an empty compaction.
+fn is_void(part: &Part) -> bool {
+    let is_empty = || part.kept.member("content") == Some("\"\"") && lacks(part, ["signature", "encrypted_content"]);
+    part.is_cut && part.call.is_none() || part.lane == Lane::Other && is_empty() && kind(part) == "compaction"
+}
+
+fn is_unfinished(part: &Part) -> bool {
     match part.lane {
-        Lane::Reasoning => is_interrupted(choice, part) && lacks(["signature", "data"]),
-        Lane::Other => match &*kind(part) {
-            "server_tool_use" | "mcp_tool_use" => is_interrupted(choice, part),
-            "compaction" => part.kept.member("content") == Some("\"\"") && lacks(["signature", "encrypted_content"]),
-            _ => false,
-        },
-        _ => false,
+        Lane::Reasoning => lacks(part, ["signature", "data"]),
+        _ => matches!(&*kind(part), "server_tool_use" | "mcp_tool_use"),
     }
+}
+
+fn lacks(part: &Part, keys: [&str; 2]) -> bool {
+    keys.iter().all(|key| part.kept.member(key).is_none())
 }
 
 fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {
@@ -46,7 +50,6 @@ fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {
         return Some(block.with_some("toolset_name", call.data.head.namespace.as_deref()).and(kept));
     }
     Some(match part.lane {
-        _ if part.is_cut => return None,
         Lane::Reasoning if part.kept.member("data").is_some() => object! { "type": "redacted_thinking" }.and(kept),
         Lane::Reasoning => object! { "type": "thinking", "thinking": &*part.text }
             .and(kept)

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::{
     dialect::write::{
-        Call, Offer, Unsupported, citations_by_part, each_answer, is_blank, is_interrupted, joined, message_of,
-        separates_reasoning, whole_input,
+        Call, Offer, Unsupported, citations_by_part, drop_blank_text, drop_unfinished, each_answer, is_blank, joined,
+        message_of, whole_input,
     },
     json::node::{self, Node, Object, object},
     request::{Answer, Function, ToolChoice},
@@ -16,15 +16,10 @@ use crate::{
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
-    let is_refused = |part: &Part| match part.lane {
-        Lane::Text => is_blank(&part.text) && !separates_reasoning(choice, part),
-        Lane::Reasoning => part.kept.is_empty() && is_interrupted(choice, part),
-        _ => false,
-    };
-    let blocks = choice
-        .parts()
-        .filter(|part| !is_refused(part))
-        .map(|part| block(part, citations.remove(&Some(part.number))).into());
+    let mut parts = Vec::from_iter(choice.parts());
+    drop_unfinished(choice, &mut parts, |part| part.lane == Lane::Reasoning && part.kept.is_empty());
+    drop_blank_text(&mut parts);
+    let blocks = parts.iter().map(|part| block(part, citations.remove(&Some(part.number))).into());
     message_of("assistant", "content", blocks.collect())
 }
 

@@ -3,15 +3,16 @@
 use alloc::{string::String, vec::Vec};
 
 use crate::{
-    dialect::write::{Call, Offer, Unsupported, declaration, each_answer, is_interrupted},
+    dialect::write::{Call, Offer, Unsupported, declaration, drop_unfinished, each_answer},
     json::node::{self, Node, Object, object},
     request::{Answer, Function},
     turn::{CallKind, Choice, Lane, Part},
 };
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
-    let is_unfinished = |part: &Part| part.lane == Lane::Reasoning && !part.is_closed && is_interrupted(choice, part);
-    choice.parts.iter().filter(|part| !is_unfinished(part)).filter_map(item).collect()
+    let mut parts = Vec::from_iter(&choice.parts);
+    drop_unfinished(choice, &mut parts, |part| part.lane == Lane::Reasoning && !part.is_closed);
+    parts.into_iter().filter_map(item).collect()
 }
 
 /// Only an output item may have it.
