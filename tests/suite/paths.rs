@@ -90,7 +90,7 @@ fn an_entry_with_no_value_is_an_empty_container_unless_it_ends_something() {
         r#"{"a":[[],["x"],{}]}"#,
     );
     assert_reordered(
-        &[set("$.a[0]", 1), set("$.b", "x"), end("$.a[]"), set("$.c", ()), end("$.d[]")],
+        &[set("$.a[0]", 1), set("$.b", "x"), end("$.a[]"), set("$.c", ()), end("$.c"), end("$.b"), end("$.d[]")],
         json!({"a": [1], "b": "x", "c": null, "d": []}),
     );
     assert_reordered(&[end("$.a[]"), set("$.a[0]", 1)], json!({"a": [1]}));

@@ -115,10 +115,14 @@ fn split_container(path: &str) -> (&str, Option<&'static str>) {
 }
 
 impl Paths {
-    /// Whether the last value is at `path` or within it, or else `text` came whole.
+    /// Whether a value is known to be at `path`. Without a tree, only the last one and those around it are. If `text` came
+    /// whole, it has them all.
     fn has_value_at(&self, path: &str, text: &str) -> bool {
-        let is_around_last = |steps: Vec<Step<'_>>| self.writer.shared_steps(&steps) == steps.len();
-        path == "$" || self.written < text.len() || step::parse(path).is_ok_and(is_around_last)
+        let is_known = |steps: Vec<Step<'_>>| match &self.tree {
+            Some(tree) => tree.has(&steps),
+            None => self.writer.shared_steps(&steps) == steps.len(),
+        };
+        path == "$" || self.written < text.len() || step::parse(path).is_ok_and(is_known)
     }
 
     /// A value as JSON, or a piece of a string without its quotes.

@@ -19,6 +19,14 @@ impl Tree {
         text.parse().ok().filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
     }
 
+    pub(super) fn has(&self, path: &[Step<'_>]) -> bool {
+        let found = path.iter().try_fold(&self.0, |place, step| match *step {
+            Step::Key(ref key) => place.get(&**key),
+            Step::Index(index) => place.get(index),
+        });
+        found.is_some()
+    }
+
     /// Returns how many steps of `path` are new. A string is added to, and any other value is replaced, but not by an
     /// empty container, which then only marks its end.
     pub(super) fn set(&mut self, path: &[Step<'_>], value: Value) -> Result<usize, BrokenReason> {
