@@ -100,7 +100,7 @@ impl Assembler {
     fn start_again(&mut self, part: u32, head: Head) {
         self.quirks.insert(Quirk::NameRepeated);
         let draft = self.draft_mut(part);
-        if head.id.is_none() && draft.arguments_are_closed() {
+        if head.id.is_none() && !is_placeholder(&draft.text) && draft.arguments_are_closed() {
             draft.open_call_mut().into_iter().for_each(|call| call.successor = Some(None));
         }
     }

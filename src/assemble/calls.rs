@@ -115,6 +115,7 @@ impl Assembler {
         match (call.paths.as_ref().and_then(|paths| paths.fault), call.head.kind, evidence) {
             (Some(reason), ..) => Reading::Broken(reason),
             (_, _, Evidence::Cut) => cut_off,
+            _ if call.may_have_anothers => Reading::Broken(BrokenReason::Ambiguous),
             (_, CallKind::BuiltIn, _) if !draft.is_closed => cut_off,
             (_, CallKind::FreeText, Evidence::Whole) => Reading::AsItIs,
             (_, CallKind::FreeText, _) => cut_off,

@@ -71,8 +71,10 @@ pub(super) struct Call {
     pub(super) expects_id: bool,
     /// The next arguments belong to a new call of the same name, with this id if any.
     pub(super) successor: Option<Option<Box<str>>>,
-    /// Whether fragments that no call claims came after it, while it had none.
+    /// Whether fragments that no call claims may be its own, if it has none.
     pub(super) may_lack_arguments: bool,
+    /// Whether its arguments may have been meant for another call.
+    pub(super) may_have_anothers: bool,
     pub(super) has_unindexed_fragments: bool,
     /// Whether its last snapshot was `{}`.
     pub(super) is_stated_empty: bool,

@@ -4,18 +4,14 @@
 //! reason. Its end is clean for a call if the reason is a normal one, or if there is a marker and no reason. Without
 //! a marker, the reason must come with or after the call's last entry.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::vec::Vec;
 use core::mem;
 
-use super::{
-    Assembler, Record,
-    calls::Evidence,
-    verdict::{Reading, judge},
-};
+use super::{Assembler, Record, calls::Evidence, verdict::Reading};
 use crate::{
     hint::rarely,
     json::text::into_lossy,
-    turn::{BrokenReason, CallKind, Choice, FinishReason, Kept, Lane, Quirk, Turn},
+    turn::{BrokenReason, Choice, FinishReason, Kept, Lane, Quirk, Turn},
 };
 
 impl Assembler {
@@ -49,7 +45,7 @@ impl Assembler {
     }
 
     /// `marker` says whether a complete stream had one, and is `None` for a stream that failed.
-    fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
+    pub(super) fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
         let draft = self.draft(part);
         let Some(choice) = self.choice_at(draft.choice) else { return Evidence::None };
         let last_entry = draft.call.as_ref().map_or(draft.opened_in, |call| call.last_entry);
@@ -86,14 +82,14 @@ impl Assembler {
 
     /// Brings every text to its final form, and deals with slots that never got a name or an id.
     fn settle_calls(&mut self, marker: Option<bool>) {
-        let (mut has_orphans, mut has_strays, mut has_disputes) = (false, false, false);
+        let (mut has_nameless, mut has_strays, mut has_disputes) = (false, false, false);
         for part in self.parts() {
             let has_paths = self.draft(part).call.as_ref().is_some_and(|call| call.paths.is_some());
             if rarely(has_paths) && self.evidence(part, marker) == Evidence::Whole {
                 self.close_paths(part, true);
             }
             self.flush(part);
-            has_orphans |= self.is_orphan(part);
+            has_nameless |= self.draft(part).is_nameless_call();
             has_disputes |= self.is_disputed(part);
             has_strays |= self.draft(part).is_stray() && self.evidence(part, marker) == Evidence::Whole;
         }
@@ -103,69 +99,10 @@ impl Assembler {
         if has_strays {
             self.drop_strays();
         }
-        if has_orphans {
+        if has_nameless {
             self.settle_all_orphans(marker);
+            self.doubt_calls_beside_nameless();
         }
-    }
-
-    #[cold]
-    fn settle_all_orphans(&mut self, marker: Option<bool>) {
-        // Each call, with the orphans that follow it in its choice.
-        let (mut families, mut heads) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
-        for part in self.parts().filter(|&part| self.draft(part).lane == Lane::Call) {
-            let choice = self.draft(part).choice;
-            match self.is_orphan(part) {
-                true => families.entry(heads.get(&choice).copied()).or_default().push(part),
-                false => _ = heads.insert(choice, part),
-            }
-        }
-        for (head, orphans) in families {
-            self.settle_orphans(head, &orphans, marker);
-        }
-    }
-
-    pub(super) fn is_orphan(&self, part: u32) -> bool {
-        let draft = self.draft(part);
-        draft.open_call().is_some() && draft.name().is_none() && draft.wire_id().is_none()
-    }
-
-    /// Orphans join the call before them if that gives it good arguments. One with no text was never a call.
-    fn settle_orphans(&mut self, head: Option<u32>, orphans: &[u32], marker: Option<bool>) {
-        let has_text = orphans.iter().any(|&orphan| !self.draft(orphan).text.is_empty());
-        let is_joined = has_text && head.is_some_and(|head| self.join(head, orphans, marker));
-        for &orphan in orphans {
-            let draft = self.draft_mut(orphan);
-            if is_joined || draft.text.is_empty() {
-                let kept = mem::take(&mut draft.kept);
-                (draft.lane, draft.call, draft.text) = (Lane::Other, None, Default::default());
-                head.into_iter().for_each(|head| self.draft_mut(head).kept.add_all(kept.as_str()));
-            }
-        }
-    }
-
-    fn join(&mut self, head: u32, orphans: &[u32], marker: Option<bool>) -> bool {
-        let draft = &self.drafts[head as usize];
-        let Some(call) = draft.open_call().filter(|call| call.head.kind == CallKind::Function) else { return false };
-        let (mut text, mut boundaries) = (draft.text.clone(), call.boundaries.clone());
-        for orphan in orphans.iter().map(|&orphan| self.draft(orphan)) {
-            orphan.call.iter().flat_map(|call| call.boundaries.iter()).for_each(|at| boundaries.mark(text.len() + at));
-            text.push_str(&orphan.text);
-        }
-        let mut quirks = self.quirks;
-        let is_clean = orphans.iter().all(|&orphan| self.evidence(orphan, marker) == Evidence::Whole);
-        let joined = match judge(&text, Some(&boundaries), &mut quirks) {
-            Reading::AsItIs | Reading::Empty if is_clean => text,
-            Reading::Repaired(text) if is_clean => text,
-            _ => {
-                // A call with no arguments of its own must not run as `{}` while the orphans may hold them.
-                self.draft_mut(head).open_call_mut().into_iter().for_each(|call| call.may_lack_arguments = true);
-                return false;
-            }
-        };
-        self.quirks = quirks;
-        self.quirks.insert(Quirk::IndexChanged);
-        self.draft_mut(head).corrected = Some(joined);
-        true
     }
 
     /// Lets out the half of a surrogate pair that a part may be holding back.

@@ -45,7 +45,8 @@ impl Assembler {
         let selected = self.select(wire_index, id, name.is_some(), is_listed);
         // Some gateways write this for no name beside each later fragment.
         let has_begun = |draft: &Draft| draft.name().is_some() && (arguments.is_some() || !draft.text.is_empty());
-        let is_later = |part| id.is_none() && has_begun(self.draft(part));
+        let has_no_other_id = |draft: &Draft| id.is_none_or(|id| id == "null" || draft.wire_id() == Some(id));
+        let is_later = |part| has_begun(self.draft(part)) && has_no_other_id(self.draft(part));
         let name = name.filter(|&name| name != "null" || !selected.is_some_and(is_later));
         let split = selected.zip(name).map_or(Split::No, |(part, name)| self.split(part, id, name, is_listed));
         let part = match (selected, split) {

@@ -12,6 +12,7 @@ mod entries;
 mod events;
 mod extras;
 mod keys;
+mod orphans;
 mod parts;
 mod paths;
 mod places;

@@ -156,10 +156,16 @@ impl<'a> Reader<'a> {
         read_word(&mut self.cursor)
     }
 
-    /// A whole number to decide on.
+    /// Whether the current member is the payload's first.
+    pub(crate) fn is_first_member(&self) -> bool {
+        self.cursor.bytes[..self.member_start].trim_ascii_end().len() == "{".len()
+    }
+
+    /// A whole number to decide on, which may be quoted.
     pub(crate) fn number(&mut self) -> Option<i64> {
         let start = self.pass_from();
-        number::integer(self.bytes_since(start))
+        let ([b'"', digits @ .., b'"'] | digits) = self.bytes_since(start);
+        number::integer(digits)
     }
 
     /// Whether the value is `true`.

@@ -203,7 +203,7 @@ pub enum BrokenReason {
     Malformed,
     /// The arguments are JSON, but not an object.
     NotAnObject,
-    /// The text holds several different objects.
+    /// The text holds several different objects, or may be another call's.
     Ambiguous,
     /// The arguments are nested more than 127 deep.
     TooDeep,
@@ -220,7 +220,7 @@ impl fmt::Display for BrokenReason {
             Self::CutOff => "its arguments were cut off",
             Self::Malformed => "its arguments are not valid JSON",
             Self::NotAnObject => "its arguments are not a JSON object",
-            Self::Ambiguous => "its arguments hold several different JSON objects",
+            Self::Ambiguous => "it is not clear which arguments are meant for it",
             Self::TooDeep => "its arguments are nested too deeply",
             Self::NoName => "it names no tool",
             Self::Withdrawn => "the provider withdrew it",

@@ -97,13 +97,22 @@ impl Usage {
     /// Cached tokens or audio that a server counts in its total, and not as input.
     fn input_in_total_alone(&self) -> u64 {
         let rest = self.sum(&[Count::Total]).saturating_sub(self.sum(&[Count::Input, Count::Output]));
-        let is_audio = || {
-            let audio =
-                self.0.kept.member("prompt_tokens_details").and_then(|details| node::member(details, "audio_tokens"));
-            audio.is_some_and(|audio| audio.parse() == Ok(rest))
-        };
-        let is_reasoning = rest == self.sum(&[Count::Reasoning]);
-        if !is_reasoning && (rest == self.sum(&[Count::CacheRead, Count::CacheWrite]) || is_audio()) { rest } else { 0 }
+        let reasoning = self.sum(&[Count::Reasoning]);
+        if rest == 0 || rest == reasoning {
+            return 0;
+        }
+        let audio =
+            self.0.kept.member("prompt_tokens_details").and_then(|details| node::member(details, "audio_tokens"));
+        let counts = [
+            self.get(Count::CacheRead),
+            Some(self.sum(&[Count::CacheRead, Count::CacheWrite])),
+            audio.and_then(|audio| audio.parse().ok()),
+        ];
+        counts
+            .into_iter()
+            .flatten()
+            .find(|&count| count == rest || count.checked_add(reasoning) == Some(rest))
+            .unwrap_or(0)
     }
 
     /// Every token that was read for this response, cached or not.

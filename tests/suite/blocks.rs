@@ -154,6 +154,8 @@ fn a_start_that_only_repeats_an_open_calls_name_continues_it() {
         assert!(run.quirks().contains(&NameRepeated));
     }
     for id in ["a", ""] {
+        let placeholder = [start(0, id), input(0, "{}"), start(0, ""), input(0, X), stop(0)];
+        assert_eq!(anthropic(&placeholder, "tool_use").verdicts(), [Ok(X)]);
         let whole = [start(0, id), input(0, X), start(0, "")];
         assert_eq!(anthropic(&[&whole[..], &[stop(0)]].concat(), "tool_use").verdicts(), [Ok(X)]);
         let run = anthropic(&[&whole[..], &[input(0, Y), stop(0)]].concat(), "tool_use");

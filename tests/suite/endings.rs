@@ -247,6 +247,7 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
         (json!({"base_resp": {"status_code": 7, "status_msg": "No."}}), Some("7")),
         (json!({"statusCode": 429, "message": "No."}), Some("429")),
         (json!({"code": 500, "message": "No."}), Some("500")),
+        (json!({"choices": null, "status_code": "50507", "msg": "No."}), Some("50507")),
         (json!({"detail": "No."}), None),
         (json!({"choices": [{"finish_reason": "error_finish"}], "message": "No."}), None),
     ];

@@ -118,8 +118,28 @@ fn one_difference_splits_only_a_closed_call() {
 }
 
 #[test]
+fn no_call_runs_with_its_neighbours_arguments_when_the_indexes_are_off_by_one() {
+    let verdicts = |chunks: &[Value], expected: &[Verdict<'_>]| {
+        assert_eq!(decode(Dialect::Chat, chat::stream(chunks.to_vec())).verdicts(), expected);
+    };
+    verdicts(
+        &[entry(2, "a", "f", ""), fragment(1, X), entry(3, "b", "g", ""), fragment(2, Y)],
+        &[Err(Ambiguous), Err(NoName), Err(CutOff)],
+    );
+    verdicts(
+        &[entry(0, "a", "f", ""), entry(1, "b", "g", ""), fragment(1, X), fragment(2, Y)],
+        &[Err(CutOff), Err(Ambiguous), Err(NoName)],
+    );
+    verdicts(&[entry(0, "a", "f", ""), entry(1, "b", "", X)], &[Err(CutOff), Err(NoName)]);
+    verdicts(
+        &[entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(2, Y_START)],
+        &[Ok(X), Err(CutOff), Err(NoName)],
+    );
+}
+
+#[test]
 fn a_quoted_null_beside_a_later_fragment_is_no_name() {
-    let chunks = [entry(0, "a", "f", X_START), entry(0, "", "null", "1}"), entry(0, "", "null", " ")];
+    let chunks = [entry(0, "a", "f", X_START), entry(0, "", "null", "1}"), entry(0, "a", "null", " ")];
     assert_calls(&chunks, &[("a", "f", Ok(r#"{"x":1} "#))], &[]);
     let pieces = [entry(0, "a", "is_", ""), entry(0, "", "null", ""), fragment(0, X)];
     assert_calls(&pieces, &[("a", "is_null", Ok(X))], &[NameInPieces]);

@@ -200,9 +200,9 @@ fn totals_mean_the_same_in_every_dialect() {
         ),
         (
             Dialect::Chat,
-            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":40,"completion_tokens":30,"total_tokens":130,
-            "prompt_tokens_details":{"cached_tokens":60}}}"#,
-            [Some(40), Some(30), Some(60), None, None],
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":40,"completion_tokens":10,"total_tokens":130,
+            "prompt_tokens_details":{"cached_tokens":60},"reasoning_tokens":20}}"#,
+            [Some(40), Some(10), Some(60), None, Some(20)],
         ),
         (
             Dialect::Chat,

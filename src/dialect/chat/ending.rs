@@ -70,10 +70,10 @@ pub(super) fn error_code(r: &mut Reader) {
     r.pass();
 }
 
-/// Reads what may be an HTTP status.
+/// Reads what may be an HTTP status, or a server's own code above those.
 #[inline(never)]
 pub(super) fn is_failure_status(r: &mut Reader) -> bool {
-    matches!(r.number(), Some(400..600))
+    matches!(r.number(), Some(400..))
 }
 
 /// Reads MiniMax's `base_resp`, which comes with every chunk.

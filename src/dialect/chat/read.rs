@@ -24,8 +24,8 @@ pub(super) fn payload(r: &mut Reader) {
         }),
         "choices" => {
             r.end_preamble();
+            has_choices = r.peek() != b'n';
             r.each(choice);
-            has_choices = true;
         },
         "usage" => usage(r),
         "obfuscation" | "p" => r.ignore_varying(),
@@ -42,8 +42,8 @@ pub(super) fn payload(r: &mut Reader) {
         "type" => words!(r.word(), { "error" => r.end(Ending::Error(None)), _ => {}, }),
         "error_code" => error_code(r),
         "base_resp" => status(r),
-        "status" | "statusCode" | "code" => has_failure |= is_failure_status(r),
-        "detail" if r.member_start == 1 => has_failure |= r.error_value().is_some(),
+        "status" | "statusCode" | "status_code" | "code" => has_failure |= is_failure_status(r),
+        "detail" if r.is_first_member() => has_failure |= r.error_value().is_some(),
     });
     // A gateway may write its own error body into the stream.
     if has_failure && !has_choices {
