@@ -199,6 +199,7 @@ impl Decoder {
         self.take_outcome()
     }
 
+    #[inline(always)]
     fn take_outcome(&mut self) -> Result<Turn, Error> {
         self.end_input();
         let turn = self.pipeline.assembler.take_turn();

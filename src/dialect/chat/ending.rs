@@ -71,9 +71,19 @@ pub(super) fn error_code(r: &mut Reader) {
 }
 
 /// Reads what may be an HTTP status, or a server's own code above those.
-#[inline(never)]
+#[cold]
 pub(super) fn is_failure_status(r: &mut Reader) -> bool {
     matches!(r.number(), Some(400..))
+}
+
+/// Reads a `detail`, which is all that some frameworks' error bodies hold.
+#[cold]
+pub(super) fn is_failure_detail(r: &mut Reader) -> bool {
+    if r.is_first_member() {
+        return r.error_value().is_some();
+    }
+    r.ignore();
+    false
 }
 
 /// Reads MiniMax's `base_resp`, which comes with every chunk.

@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole completion or an error body.
 
 use super::{
-    ending::{WORDS, error_code, is_failure_status, native_reason, reveal, status},
+    ending::{WORDS, error_code, is_failure_detail, is_failure_status, native_reason, reveal, status},
     message::message,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub(super) fn payload(r: &mut Reader) {
         "error_code" => error_code(r),
         "base_resp" => status(r),
         "status" | "statusCode" | "status_code" | "code" => has_failure |= is_failure_status(r),
-        "detail" if r.is_first_member() => has_failure |= r.error_value().is_some(),
+        "detail" => has_failure |= is_failure_detail(r),
     });
     // A gateway may write its own error body into the stream.
     if has_failure && !has_choices {
