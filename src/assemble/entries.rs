@@ -6,12 +6,7 @@
 //! 3. Only a name can split the selected call. A new id alone never does.
 //! 4. The first id wins. An equal name is a repeat, and a different one is the next piece of the name.
 
-use super::{
-    Applied, Assembler,
-    draft::{Draft, NO_INDEX},
-    index_value,
-    keys::Key,
-};
+use super::{Applied, Assembler, draft::NO_INDEX, index_value, keys::Key};
 use crate::{
     delta::{Head, Index, Payload, SlotId},
     turn::{CallKind, Lane, Quirk},
@@ -43,11 +38,7 @@ impl Assembler {
         }
 
         let selected = self.select(wire_index, id, name.is_some(), is_listed);
-        // Some gateways write this for no name beside each later fragment.
-        let has_begun = |draft: &Draft| draft.name().is_some() && (arguments.is_some() || !draft.text.is_empty());
-        let has_no_other_id = |draft: &Draft| id.is_none_or(|id| id == "null" || draft.wire_id() == Some(id));
-        let is_later = |part| has_begun(self.draft(part)) && has_no_other_id(self.draft(part));
-        let name = name.filter(|&name| name != "null" || !selected.is_some_and(is_later));
+        let name = name.filter(|&name| name != "null" || !self.is_later_fragment(selected, id, arguments.is_some()));
         let split = selected.zip(name).map_or(Split::No, |(part, name)| self.split(part, id, name, is_listed));
         let part = match (selected, split) {
             (Some(part), Split::No) => part,
@@ -98,6 +89,15 @@ impl Assembler {
             None if has_name => None,
             None => self.find_call(id, None).inspect(|_| self.quirks.insert(Quirk::IndexChanged)),
         }
+    }
+
+    /// Whether an entry can only continue a named call's arguments. Some gateways then write `"null"` for no name.
+    #[cold]
+    fn is_later_fragment(&self, selected: Option<u32>, id: Option<&str>, has_arguments: bool) -> bool {
+        selected.map(|part| self.draft(part)).is_some_and(|draft| {
+            let has_no_other_id = id.is_none_or(|id| id == "null" || draft.wire_id() == Some(id));
+            draft.name().is_some() && has_no_other_id && (has_arguments || !draft.text.is_empty())
+        })
     }
 
     fn split(&mut self, part: u32, id: Option<&str>, name: &str, is_listed: bool) -> Split {

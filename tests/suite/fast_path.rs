@@ -151,6 +151,12 @@ fn a_comment_is_a_keep_alive_unless_it_is_inside_a_named_event() {
 }
 
 #[test]
+fn an_error_is_noticed_though_it_starts_as_the_chunks_before_it_do() {
+    let (chunk, error) = (r#"{"code":500,"choices":[{"delta":{}}]}"#, r#"{"code":500,"message":"No."}"#);
+    assert_eq!(decode(Dialect::Chat, sse([chunk, chunk, error]) + DONE).error_kind(), Some(ErrorKind::Provider));
+}
+
+#[test]
 fn a_run_of_fragments_ends_when_its_index_changes() {
     let heads = (0..2).map(|index| chat::entry(index, &format!("c{index}"), "f", r#"{"a":""#));
     let indexes = [0, 0, 1, 1, 1, 1, 0, 0, 0, 0, 1, 0, 1, 1, 1];

@@ -115,8 +115,8 @@ fn split_container(path: &str) -> (&str, Option<&'static str>) {
 }
 
 impl Paths {
-    /// Whether a value is known to be at `path`. Without a tree, only the last one and those around it are. If `text` came
-    /// whole, it has them all.
+    /// Whether a value is known to be at `path`. Without a tree, only the last one and those around it are. If `text`
+    /// came whole, it has them all.
     fn has_value_at(&self, path: &str, text: &str) -> bool {
         let is_known = |steps: Vec<Step<'_>>| match &self.tree {
             Some(tree) => tree.has(&steps),

@@ -23,7 +23,9 @@ pub(super) fn payload(r: &mut Reader) {
             _ => {},
         }),
         "choices" => {
-            r.end_preamble();
+            if !has_failure {
+                r.end_preamble();
+            }
             has_choices = r.peek() != b'n';
             r.each(choice);
         },
@@ -127,8 +129,9 @@ fn usage(r: &mut Reader) {
             "prompt_tokens" => r.count(Count::Input),
             "completion_tokens" => r.count(Count::Output),
             "total_tokens" => r.count(Count::Total),
-            "prompt_cache_hit_tokens" | "cached_tokens" | "cache_read_input_tokens" => r.count(Count::CacheRead),
-            "num_cached_tokens" => r.count(Count::CacheRead),
+            "prompt_cache_hit_tokens" | "cached_tokens" | "num_cached_tokens" | "cache_read_input_tokens" => {
+                r.count(Count::CacheRead)
+            },
             "cache_creation_input_tokens" => r.count(Count::CacheWrite),
             "reasoning_tokens" => r.count(Count::Reasoning),
             "prompt_tokens_details" | "prompt_token_details" => members!(r, {
