@@ -20,7 +20,8 @@ pub enum Event<'a> {
         /// The model that begins the answer.
         model: Option<Cow<'a, str>>,
     },
-    /// More text for the user. If a server then [states it otherwise](crate::Quirk::FragmentsReplaced), the turn has that.
+    /// More text for the user. If a server then [states it otherwise](crate::Quirk::FragmentsReplaced), the turn
+    /// has that.
     #[non_exhaustive]
     Text {
         /// The choice.

@@ -1,7 +1,8 @@
 //! Seals the references by which a schema recurs.
 //!
 //! jsonschema collects the errors of every alternative, at every level. Under a recursive schema that takes exponential
-//! time, though its plain yes or no does not. Inside two `not`s, a reference accepts the same values and gives one error.
+//! time, though its plain yes or no does not. Inside two `not`s, a reference accepts the same values and gives
+//! one error.
 
 use alloc::{collections::BTreeMap, string::String};
 
