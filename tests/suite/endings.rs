@@ -171,6 +171,8 @@ fn each_dialects_words_mean_the_same() {
             ("CONTINUATION", TokenLimit),
             ("SAFETY", Filtered),
             ("ESCALATION", Filtered),
+            ("MALFORMED_RESPONSE", Failed),
+            ("MISSING_THOUGHT_SIGNATURE", Failed),
         ],
     );
     check(
@@ -181,7 +183,7 @@ fn each_dialects_words_mean_the_same() {
     check(
         Dialect::Cohere,
         |word| json!({"type": "message-end", "delta": {"finish_reason": word}}),
-        &[("COMPLETE", Stop), ("STOP_SEQUENCE", Stop), ("MAX_TOKENS", TokenLimit)],
+        &[("COMPLETE", Stop), ("STOP_SEQUENCE", Stop), ("MAX_TOKENS", TokenLimit), ("TIMEOUT", Failed)],
     );
     check(
         Dialect::Bedrock,
@@ -223,9 +225,10 @@ fn a_native_interruption_outranks_a_gateways_normal_word() {
         ("completed", FinishReason::ToolCalls, Ok("{}")),
     ];
     for (native, reason, verdict) in cases {
-        for word in ["tool_calls", "stop"] {
+        for (word, repeats) in [("tool_calls", 0), ("tool_calls", 1), ("stop", 0), ("stop", 1)] {
             let last = json!({"choices": [{"delta": {}, "finish_reason": word, "native_finish_reason": native}]});
-            let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), last, finish(word)]) + DONE);
+            let run =
+                decode(Dialect::Chat, sse([entry(0, "a", "f", ""), last]) + &sse(vec![finish(word); repeats]) + DONE);
             assert_eq!(run.turn().finish().map(|finish| (finish.word(), finish.reason())), Some((word, reason)));
             assert_eq!(run.verdicts(), [verdict]);
         }

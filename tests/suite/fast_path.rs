@@ -116,9 +116,14 @@ fn any_value_may_stand_where_a_template_has_a_hole() {
 
 #[test]
 fn a_change_to_any_byte_of_an_event_is_noticed() {
+    change_each_byte(|_| "event: e\n".into());
+    change_each_byte(|n| format!("id: {n}\nevent: e\n:c\n"));
+}
+
+fn change_each_byte(fields: fn(u32) -> String) {
     let event = |n: u32| {
         let data = format!(r#"{{"n":{n},"choices":[{{"index":0,"delta":{{"content":"a{n}"}}}}] }}"#);
-        format!("id: {n}\nevent: e\n:c\ndata: {data}\n\n")
+        format!("{}data: {data}\n\n", fields(n))
     };
     let warm_up: String = (0..6).map(event).collect();
     for at in 0..event(6).len() {
