@@ -101,7 +101,7 @@ impl Assembler {
         self.quirks.insert(Quirk::NameRepeated);
         let draft = self.draft_mut(part);
         if head.id.is_none() && !is_placeholder(&draft.text) && draft.arguments_are_closed() {
-            draft.open_call_mut().into_iter().for_each(|call| call.successor = Some(None));
+            draft.expect_successor(None);
         }
     }
 

@@ -157,6 +157,14 @@ impl Draft {
         self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
     }
 
+    /// Makes the next arguments those of a new call of the same name, with `id` if there is one.
+    pub(super) fn expect_successor(&mut self, id: Option<&str>) {
+        self.is_direct = false;
+        if let Some(call) = self.open_call_mut() {
+            call.successor = Some(id.map(Into::into));
+        }
+    }
+
     /// Whether it is free text that is done, though nothing shows yet that it is whole.
     pub(super) fn is_waiting_free_text(&self) -> bool {
         self.is_closed && self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)

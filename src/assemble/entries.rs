@@ -44,9 +44,7 @@ impl Assembler {
             (Some(part), Split::No) => part,
             (Some(part), Split::IfArgumentsCome) => {
                 self.charge(id.map_or(0, str::len))?;
-                let draft = self.draft_mut(part);
-                draft.is_direct = false;
-                draft.open_call_mut().into_iter().for_each(|call| call.successor = Some(id.map(Into::into)));
+                self.draft_mut(part).expect_successor(id);
                 part
             }
             (Some(_), Split::Now) => self.open_successor(index, payload)?,

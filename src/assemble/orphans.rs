@@ -71,7 +71,7 @@ impl Assembler {
             Reading::AsItIs | Reading::Empty if is_clean => text,
             Reading::Repaired(text) if is_clean => text,
             _ => {
-                // A call with no arguments of its own must not run as `{}` while the orphans may hold them.
+                // The orphans may be its own, so its being empty does not show that the indexes are off.
                 self.draft_mut(head).open_call_mut().into_iter().for_each(|call| call.may_lack_arguments = true);
                 return false;
             }

@@ -110,10 +110,9 @@ impl Reader<'_> {
 
     #[cold]
     fn unusual_integer(&mut self) -> Option<SlotId> {
-        let start = self.pass_from();
-        let ([b'"', digits @ .., b'"'] | digits) = self.bytes_since(start);
+        let start = self.value_start();
         // An empty span, so that the value stays as it is.
-        number::integer(digits).map(|value| self.slot(start..start, Shape::Span, value, false))
+        self.number().map(|value| self.slot(start..start, Shape::Span, value, false))
     }
 
     /// Any value but `null`, `""`, `[]` and `{}`.

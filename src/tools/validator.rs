@@ -9,7 +9,7 @@ use alloc::{
 };
 use std::sync::OnceLock;
 
-use jsonschema::{Retrieve, Uri, ValidatorMap};
+use jsonschema::{Retrieve, Uri, ValidationOptions, ValidatorMap};
 use serde_json::Value;
 
 use super::{InvalidCall, Tools, problems, recursion};
@@ -52,8 +52,7 @@ struct Compiled {
 
 impl Compiled {
     fn sealed(&self) -> Option<&ValidatorMap> {
-        let compile =
-            || jsonschema::options().with_retriever(NoFetching).build_map(&recursion::sealed(&self.source)).ok();
+        let compile = || options().build_map(&recursion::sealed(&self.source)).ok();
         self.sealed.get_or_init(compile).as_ref()
     }
 }
@@ -67,6 +66,10 @@ impl Retrieve for NoFetching {
     }
 }
 
+fn options() -> ValidationOptions<'static> {
+    jsonschema::options().with_retriever(NoFetching)
+}
+
 impl Validator {
     /// Compiles each function's schema.
     ///
@@ -77,8 +80,7 @@ impl Validator {
         let compile = |tool: &Tool, schema| {
             let invalid = |problem: String| ToolsError::InvalidTool { name: tool.name().into(), problem };
             let source = serde_json::from_str(schema).map_err(|error| invalid(error.to_string()))?;
-            let validator = jsonschema::options().with_retriever(NoFetching).build(&source);
-            let validator = validator.map_err(|error| invalid(error.to_string()))?;
+            let validator = options().build(&source).map_err(|error| invalid(error.to_string()))?;
             Ok(Arc::new(Compiled { validator, source, sealed: OnceLock::new() }))
         };
         let schemas = tools.as_slice().iter().map(|tool| tool.schema().map(|schema| compile(tool, schema)).transpose());

@@ -84,7 +84,7 @@ enum Line<'a> {
     ToolCallFragment { choice: u32, part: u32, text: &'a str },
     ToolCallEnd { choice: u32, part: u32, call: CallJson<'a> },
     ToolCallWithdrawn { choice: u32, part: u32 },
-    Extra { choice: u32, part: Option<u32>, kind: String, json: Box<RawValue> },
+    Extra { choice: u32, part: Option<u32>, kind: String, json: Cow<'a, RawValue> },
     Finish { choice: u32, reason: String, finish_reason: &'a str },
     Usage(UsageJson),
     KeepAlive,
@@ -151,7 +151,7 @@ impl<'a> From<Result<&'a ToolCall, &'a BrokenCall>> for CallJson<'a> {
     fn from(call: Result<&'a ToolCall, &'a BrokenCall>) -> Self {
         match call {
             Ok(call) => {
-                let verdict = match raw(call.arguments()).filter(|_| call.kind() != CallKind::FreeText) {
+                let verdict = match (call.kind() != CallKind::FreeText).then(|| raw(call.arguments())).flatten() {
                     Some(arguments) => Verdict::Object { arguments },
                     None => Verdict::Text { arguments_raw: call.arguments() },
                 };
@@ -182,7 +182,7 @@ impl From<&Usage> for UsageJson {
             output_tokens: usage.output_tokens(),
             total_input_tokens: usage.total_input_tokens(),
             total_output_tokens: usage.total_output_tokens(),
-            raw: usage.raw().as_deref().map(raw_or_text),
+            raw: usage.raw().map(|raw| raw_or_text(&raw).into_owned()),
         }
     }
 }
@@ -226,8 +226,8 @@ fn raw(json: &str) -> Option<&RawValue> {
 }
 
 /// JSON that serde_json refuses to hold goes in a string.
-fn raw_or_text(json: &str) -> Box<RawValue> {
-    raw(json).map_or_else(|| to_raw_value(json).expect("a string is JSON"), RawValue::to_owned)
+fn raw_or_text(json: &str) -> Cow<'_, RawValue> {
+    raw(json).map_or_else(|| Cow::Owned(to_raw_value(json).expect("a string is JSON")), Cow::Borrowed)
 }
 
 /// The name of an enum's variant.
