@@ -82,7 +82,7 @@ impl Assembler {
 
     /// Brings every text to its final form, and deals with slots that never got a name or an id.
     fn settle_calls(&mut self, marker: Option<bool>) {
-        let (mut has_nameless, mut has_strays, mut has_disputes) = (false, false, false);
+        let (mut has_nameless, mut has_strays, mut has_disputes, mut has_blanks) = (false, false, false, false);
         for part in self.parts() {
             let has_paths = self.draft(part).call.as_ref().is_some_and(|call| call.paths.is_some());
             if rarely(has_paths) && self.evidence(part, marker) == Evidence::Whole {
@@ -90,6 +90,7 @@ impl Assembler {
             }
             self.flush(part);
             has_nameless |= self.draft(part).is_nameless_call();
+            has_blanks |= self.draft(part).is_blank_call();
             has_disputes |= self.is_disputed(part);
             has_strays |= self.draft(part).is_stray() && self.evidence(part, marker) == Evidence::Whole;
         }
@@ -102,6 +103,9 @@ impl Assembler {
         if has_nameless {
             self.settle_all_orphans(marker);
             self.doubt_calls_beside_nameless();
+        }
+        if has_blanks && self.drafts.len() > 1 {
+            self.doubt_blank_calls();
         }
     }
 

@@ -89,12 +89,13 @@ impl Assembler {
         }
     }
 
-    /// Whether an entry can only continue a named call's arguments. Some gateways then write `"null"` for no name.
+    /// Whether an entry continues a call whose name is whole. Some gateways then write `"null"` for no name.
     #[cold]
     fn is_later_fragment(&self, selected: Option<u32>, id: Option<&str>, has_arguments: bool) -> bool {
         selected.map(|part| self.draft(part)).is_some_and(|draft| {
             let has_no_other_id = id.is_none_or(|id| id == "null" || draft.wire_id() == Some(id));
-            draft.name().is_some() && has_no_other_id && (has_arguments || !draft.text.is_empty())
+            let is_named = |name: &str| has_arguments || !draft.text.is_empty() || !name.ends_with('_');
+            draft.name().is_some_and(is_named) && has_no_other_id
         })
     }
 

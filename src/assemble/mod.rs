@@ -3,6 +3,7 @@
 //! The rule behind the rules: append first, and reinterpret only when the plain reading is impossible. Each
 //! reinterpretation records a quirk. A part's number is its place in `drafts`.
 
+mod blanks;
 mod blocks;
 mod calls;
 mod disputes;

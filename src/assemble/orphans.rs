@@ -10,7 +10,7 @@ use super::{
     Assembler,
     calls::Evidence,
     draft::Draft,
-    verdict::{Reading, judge},
+    verdict::{Reading, is_placeholder, judge},
 };
 use crate::turn::{CallKind, Lane, Quirk};
 
@@ -91,12 +91,12 @@ impl Assembler {
         let is_beside = |draft: &Draft| unclaimed.contains(&draft.choice) && draft.name().is_some();
         let was_passed_over = |draft: &&Draft| {
             is_beside(draft)
-                && draft.current().is_empty()
+                && is_placeholder(draft.current())
                 && draft.open_call().is_some_and(|call| !call.may_lack_arguments)
         };
         let shifted = BTreeSet::from_iter(self.drafts.iter().filter(was_passed_over).map(|draft| draft.choice));
         for draft in self.drafts.iter_mut().filter(|draft| is_beside(draft)) {
-            let may_have_anothers = shifted.contains(&draft.choice) && !draft.current().is_empty();
+            let may_have_anothers = shifted.contains(&draft.choice) && !is_placeholder(draft.current());
             if let Some(call) = draft.open_call_mut() {
                 (call.may_lack_arguments, call.may_have_anothers) = (true, may_have_anothers);
             }

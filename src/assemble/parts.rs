@@ -155,6 +155,7 @@ impl Assembler {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
         if rarely(self.draft(part).has_verdict()) && !is_placeholder(&payload.text(text)) {
+            self.doubt_call_after(part);
             self.break_if_ended_empty(part, payload)?;
         }
         let part = self.split_off_successor(part, text, payload)?;

@@ -55,6 +55,14 @@ fn a_start_on_a_closed_key_opens_a_new_part() {
 }
 
 #[test]
+fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
+    let at_old_index = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, Y), stop(1)];
+    assert_eq!(anthropic(&at_old_index, "tool_use").verdicts(), [Ok(X), Err(CutOff)]);
+    let sent_again = [start(0, "a"), stop(0), start(0, "a"), input(0, X), stop(0)];
+    assert_eq!(anthropic(&sent_again, "tool_use").verdicts(), [Err(CutOff), Ok(X)]);
+}
+
+#[test]
 fn a_late_fragment_completes_a_call_but_changes_no_verdict() {
     let begun = [start(0, "a"), input(0, r#"{"x""#), stop(0), start(1, "b"), input(1, Y), stop(1)];
     assert_eq!(anthropic(&begun, "tool_use").verdicts(), [Err(CutOff), Ok(Y)]);

@@ -130,6 +130,10 @@ fn no_call_runs_with_its_neighbours_arguments_when_the_indexes_are_off_by_one() 
         &[entry(0, "a", "f", ""), entry(1, "b", "g", ""), fragment(1, X), fragment(2, Y)],
         &[Err(CutOff), Err(Ambiguous), Err(NoName)],
     );
+    verdicts(
+        &[entry(0, "a", "f", "{}"), entry(1, "b", "g", "{}"), fragment(1, X), fragment(2, Y)],
+        &[Err(CutOff), Err(Ambiguous), Err(NoName)],
+    );
     verdicts(&[entry(0, "a", "f", ""), entry(1, "b", "", X)], &[Err(CutOff), Err(NoName)]);
     verdicts(
         &[entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(2, Y_START)],
@@ -138,11 +142,33 @@ fn no_call_runs_with_its_neighbours_arguments_when_the_indexes_are_off_by_one() 
 }
 
 #[test]
+fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
+    let cases = [
+        ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, Y)], [Err(Ambiguous), Err(CutOff)]),
+        ([entry(0, "a", "f", X), entry(1, "b", "g", "{}"), fragment(0, X)], [Ok(X), Err(CutOff)]),
+        ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, Y_START)], [Err(CutOff), Err(CutOff)]),
+        ([entry(0, "a", "f", ""), entry(1, "a", "f", X_START), fragment(1, "1}")], [Err(CutOff), Ok(X)]),
+        // Nothing points elsewhere.
+        ([entry(0, "a", "f", X), fragment(0, X), entry(1, "b", "g", "")], [Ok(X), Ok("{}")]),
+        ([entry(0, "a", "f", ""), entry(1, "b", "g", X), fragment(1, X)], [Ok("{}"), Ok(X)]),
+        ([entry(0, "a", "f", "{}"), entry(1, "b", "g", ""), fragment(0, X)], [Ok(X), Ok("{}")]),
+        ([entry(0, "a", "f", X_START), entry(1, "b", "g", ""), fragment(0, "1} ")], [Ok(r#"{"x":1} "#), Ok("{}")]),
+        ([entry(0, "a", "f", "{}"), entry(1, "a", "f", X_START), fragment(1, "1}")], [Ok("{}"), Ok(X)]),
+        ([entry(0, "a", "f", ""), entry(1, "a", "g", X_START), fragment(1, "1}")], [Ok("{}"), Ok(X)]),
+    ];
+    for (chunks, verdicts) in cases {
+        assert_eq!(decode(Dialect::Chat, chat::stream(chunks.clone())).verdicts(), verdicts, "{chunks:?}");
+    }
+}
+
+#[test]
 fn a_quoted_null_beside_a_later_fragment_is_no_name() {
     let chunks = [entry(0, "a", "f", X_START), entry(0, "", "null", "1}"), entry(0, "a", "null", " ")];
     assert_calls(&chunks, &[("a", "f", Ok(r#"{"x":1} "#))], &[]);
     let pieces = [entry(0, "a", "is_", ""), entry(0, "", "null", ""), fragment(0, X)];
     assert_calls(&pieces, &[("a", "is_null", Ok(X))], &[NameInPieces]);
+    let empty_first = [entry(0, "a", "f", ""), entry(0, "", "null", ""), entry(0, "", "null", X)];
+    assert_calls(&empty_first, &[("a", "f", Ok(X))], &[]);
     assert_calls(&[entry(0, "", "null", X)], &[("", "null", Ok(X))], &[IdMissing]);
 }
 
