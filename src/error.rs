@@ -192,7 +192,7 @@ impl ProviderError {
         let kind = kind.or_else(|| find_in(&holders[..1], &["type", "status"]));
         let message = node::text(holders[0])
             .map(String::from)
-            .or_else(|| find(&["message", "Message", "detail", "msg", "status_msg"]))
+            .or_else(|| find(&["message", "Message", "detail", "msg", "error_msg", "status_msg"]))
             .unwrap_or_else(|| excerpt(body.trim().as_bytes()));
         Self { message, code: find(&["code", "error_code", "status_code", "statusCode"]), kind, body: body.into() }
     }

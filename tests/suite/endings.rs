@@ -251,6 +251,10 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
         (json!({"statusCode": 429, "message": "No."}), Some("429")),
         (json!({"code": 500, "message": "No."}), Some("500")),
         (json!({"choices": null, "status_code": "50507", "msg": "No."}), Some("50507")),
+        (json!({"choices": [], "code": 500, "message": "No."}), Some("500")),
+        (json!({"base_resp": {"status_code": "7", "status_msg": "No."}}), Some("7")),
+        (json!({"text": "[DONE]", "error_code": "Arts.429", "error_msg": "No."}), Some("Arts.429")),
+        (json!({"message": "No.", "code": "Throttling"}), Some("Throttling")),
         (json!({"detail": "No."}), None),
         (json!({"choices": [{"finish_reason": "error_finish"}], "message": "No."}), None),
     ];
@@ -259,7 +263,15 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
         assert_eq!(run.error().provider().map(|error| (error.message(), error.code())), Some(("No.", code)));
         assert_eq!(run.verdicts(), [Err(CutOff)]);
     }
-    let harmless = [json!({"status": 200}), json!({"code": 500, "choices": []}), json!({"a": 1, "detail": "Wait."})];
+    let harmless = [
+        json!({"status": 200}),
+        json!({"code": 500, "choices": [{}]}),
+        json!({"a": 1, "detail": "Wait."}),
+        json!({"code": "print(1)"}),
+        json!({"code": "Success", "message": "Done."}),
+        json!({"error_code": "0000", "error_msg": "Done."}),
+        json!({"status": "queued", "message": "Wait."}),
+    ];
     for last in harmless.into_iter().chain([finish("stop")]) {
         assert_eq!(decode(Dialect::Chat, body(last)).verdicts(), [Ok("{}")]);
     }

@@ -348,6 +348,9 @@ fn chat_keeps_the_signed_reasoning_of_gateways() {
 
     let message = replayed(&[json!({"reasoning_text": "a"}), json!({"reasoning_text": "b", "reasoning_opaque": "c"})]);
     assert_eq!(message, json!({"role": "assistant", "content": "", "reasoning_text": "ab", "reasoning_opaque": "c"}));
+
+    let message = replayed(&[json!({"cot_summary": "a"}), json!({"cot_summary": "b"}), json!({"cot_id": "c"})]);
+    assert_eq!(message, json!({"role": "assistant", "content": "", "cot_summary": "ab", "cot_id": "c"}));
 }
 
 #[test]

@@ -216,6 +216,12 @@ fn totals_mean_the_same_in_every_dialect() {
             [Some(100), Some(30), Some(60), None, None],
         ),
         (
+            Dialect::Chat,
+            r#"{"choices":[{"message":{}}],"usage":{"prompt_tokens":100,"completion_tokens":30,
+            "prompt_token_details":{"cached_tokens":60}}}"#,
+            [Some(100), Some(30), Some(60), None, None],
+        ),
+        (
             Dialect::Responses,
             r#"{"output":[],"usage":{"input_tokens":100,"output_tokens":30,
             "input_tokens_details":{"cached_tokens":60},"output_tokens_details":{"reasoning_tokens":20}}}"#,

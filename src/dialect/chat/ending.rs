@@ -61,36 +61,69 @@ pub(super) fn reveal(r: &mut Reader, mark: usize, interruption: FinishReason) {
     }
 }
 
-/// Reads a code that is zero unless the stream has failed.
-#[inline(never)]
-pub(super) fn error_code(r: &mut Reader) {
-    if matches!(r.peek(), b'1'..=b'9') {
-        r.end(Ending::Error(None));
-    }
-    r.pass();
+/// What a payload has of a gateway's own error body. It counts only if the payload has no choice.
+#[derive(Default, PartialEq)]
+pub(super) struct Failure {
+    is_stated: bool,
+    /// A word for a code could be anything, so it needs a message beside it.
+    has_word: bool,
+    has_message: bool,
 }
 
-/// Reads what may be an HTTP status, or a server's own code above those.
-#[cold]
-pub(super) fn is_failure_status(r: &mut Reader) -> bool {
-    matches!(r.number(), Some(400..))
-}
-
-/// Reads a `detail`, which is all that some frameworks' error bodies hold.
-#[cold]
-pub(super) fn is_failure_detail(r: &mut Reader) -> bool {
-    if r.is_first_member() {
-        return r.error_value().is_some();
+impl Failure {
+    pub(super) fn is_shown(&self) -> bool {
+        self.is_stated || self.has_word && self.has_message
     }
-    r.ignore();
-    false
+
+    /// Reads what may be an HTTP status, or a server's own code above those.
+    #[cold]
+    pub(super) fn status(&mut self, r: &mut Reader) {
+        self.is_stated |= matches!(r.number(), Some(400..));
+    }
+
+    /// As `status`, but it may be a word.
+    #[cold]
+    pub(super) fn code(&mut self, r: &mut Reader) {
+        self.is_stated |= matches!(self.number_or_word(r), Some(400..));
+    }
+
+    /// Reads a code that is zero unless the stream has failed, whatever else the payload has.
+    #[inline(never)]
+    pub(super) fn error_code(&mut self, r: &mut Reader) {
+        if matches!(self.number_or_word(r), Some(1..)) {
+            r.end(Ending::Error(None));
+        }
+    }
+
+    fn number_or_word(&mut self, r: &mut Reader) -> Option<i64> {
+        if r.peek() != b'"' {
+            return r.number();
+        }
+        let word = r.word();
+        let number = str::from_utf8(&word).ok()?.parse().ok();
+        let is_fine = ["", "ok", "success", "null"].iter().any(|fine| word.eq_ignore_ascii_case(fine.as_bytes()));
+        self.has_word |= number.is_none() && !is_fine;
+        number
+    }
+
+    #[cold]
+    pub(super) fn message(&mut self, r: &mut Reader) {
+        self.has_message = true;
+        r.ignore();
+    }
+
+    /// Reads a `detail`, which is all that some frameworks' error bodies hold.
+    #[cold]
+    pub(super) fn detail(&mut self, r: &mut Reader) {
+        if r.is_first_member() { self.is_stated |= r.error_value().is_some() } else { r.ignore() }
+    }
 }
 
 /// Reads MiniMax's `base_resp`, which comes with every chunk.
 #[inline(never)]
 pub(super) fn status(r: &mut Reader) {
     let start = r.value_start();
-    members!(r, { "status_code" => error_code(r), });
+    members!(r, { "status_code" => Failure::default().error_code(r), });
     if r.script.ending == Ending::Error(None) {
         let description = r.value_since(start);
         r.end(Ending::Error(Some(description)));

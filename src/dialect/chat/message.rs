@@ -1,7 +1,7 @@
 //! Reads a delta or a whole message.
 
 use super::{
-    LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, SUMMARY, THINKING,
+    COT_SUMMARY, LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, SUMMARY, THINKING,
     entry::{entry, function, push_entry},
 };
 use crate::{
@@ -57,7 +57,8 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
         "images" => r.extra(ExtraKind::Images),
         "executed_tools" => r.extra(ExtraKind::ServerTools),
         "server_tool_calls" => signed_server_tools(r),
-        "extra_content" | "thought_signature" | "reasoning_opaque" | "reasoning_items" => {
+        "cot_summary" => reasoning = reasoning.or(reasoning_text(r, COT_SUMMARY)),
+        "extra_content" | "thought_signature" | "reasoning_opaque" | "reasoning_items" | "cot_id" => {
             let member = r.member();
             r.push_with(member, Delta::KeepOnMessage);
         },

@@ -29,6 +29,8 @@ const THINKING: i32 = 3;
 const REASONING_TEXT: i32 = 4;
 /// Databricks' `reasoning` elements in `content`.
 const SUMMARY: i32 = 5;
+/// Azure's.
+const COT_SUMMARY: i32 = 6;
 
 /// The index of the legacy `function_call`, which has none.
 const LEGACY_CALL: i32 = i32::MIN;

@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole completion or an error body.
 
 use super::{
-    ending::{WORDS, error_code, is_failure_detail, is_failure_status, native_reason, reveal, status},
+    ending::{Failure, WORDS, native_reason, reveal, status},
     message::message,
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) fn payload(r: &mut Reader) {
     let (mut id, mut model, mut created) = (None, None, None);
-    let (mut has_choices, mut has_filter_results, mut has_failure) = (false, false, false);
+    let (mut has_list, mut has_choice, mut has_filter_results, mut failure) = (false, false, false, Failure::default());
     members!(r, {
         "id" => id = r.text().or(id),
         "model" => model = r.text().or(model),
@@ -23,11 +23,14 @@ pub(super) fn payload(r: &mut Reader) {
             _ => {},
         }),
         "choices" => {
-            if !has_failure {
+            if failure == Failure::default() {
                 r.end_preamble();
             }
-            has_choices = r.peek() != b'n';
-            r.each(choice);
+            has_list = r.peek() != b'n';
+            r.each(|r, position| {
+                has_choice = true;
+                choice(r, position);
+            });
         },
         "usage" => usage(r),
         "obfuscation" | "p" => r.ignore_varying(),
@@ -42,18 +45,20 @@ pub(super) fn payload(r: &mut Reader) {
         },
         "error" | "error_message" => r.error(),
         "type" => words!(r.word(), { "error" => r.end(Ending::Error(None)), _ => {}, }),
-        "error_code" => error_code(r),
+        "error_code" => failure.error_code(r),
         "base_resp" => status(r),
-        "status" | "statusCode" | "status_code" | "code" => has_failure |= is_failure_status(r),
-        "detail" => has_failure |= is_failure_detail(r),
+        "status" | "statusCode" | "status_code" => failure.status(r),
+        "code" => failure.code(r),
+        "message" | "error_msg" => failure.message(r),
+        "detail" => failure.detail(r),
     });
     // A gateway may write its own error body into the stream.
-    if has_failure && !has_choices {
+    if !has_choice && failure.is_shown() {
         r.end(Ending::Error(None));
     }
     r.identity(id, model, created);
     // Azure's first chunk has an empty `object`, and no choice yet.
-    if has_choices && has_filter_results {
+    if has_list && has_filter_results {
         r.recognise();
     }
 }

@@ -2,7 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::{LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, SUMMARY, THINKING, details::entries};
+use super::{
+    COT_SUMMARY, LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_TEXT, SUMMARY, THINKING, details::entries,
+};
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer, name, reasoning_at, reasoning_part},
     json::node::{self, Node, Object, object},
@@ -32,6 +34,7 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
         .with_some("reasoning_content", reasoning_at(choice, REASONING_CONTENT))
         .with_some("reasoning", reasoning_at(choice, REASONING))
         .with_some("reasoning_text", reasoning_at(choice, REASONING_TEXT))
+        .with_some("cot_summary", reasoning_at(choice, COT_SUMMARY))
         .with_any("reasoning_details", entries(choice, ExtraKind::ReasoningDetails))
         .with_any("thinking_blocks", entries(choice, ExtraKind::ThinkingBlocks))
         .with_some("audio", audio_id.map(|id| object! { "id": Node::Raw(id) }))
