@@ -8,7 +8,7 @@ mod tree;
 mod writer;
 
 use alloc::{
-    borrow::Cow,
+    borrow::{Cow, ToOwned},
     string::{String, ToString},
     vec::Vec,
 };
@@ -34,8 +34,7 @@ pub(super) struct Paths {
     /// Whether the provider said that more of the last value is coming.
     continues: bool,
     surrogates: Surrogates,
-    /// The path of the string that they belong to, while a half is waiting.
-    path_of_half: Option<String>,
+    last_path: String,
     pub(super) fault: Option<BrokenReason>,
 }
 
@@ -69,7 +68,7 @@ impl Assembler {
             return Ok(());
         }
         let text = paths.text_of(value, container, path, payload);
-        match text.and_then(|value| paths.add(&draft.text, path, &value)) {
+        match text.and_then(|value| paths.add(&draft.text, path, value)) {
             Ok((fragment, tree_bytes)) => {
                 self.charge(tree_bytes)?;
                 self.write_with_care(part, |draft| draft.push_str(&fragment))
@@ -136,20 +135,20 @@ impl Paths {
         self.last_is_string = matches!(value, PathValue::String(_));
         match value {
             // The last string stops in the middle of a character.
-            _ if self.path_of_half.as_deref().is_some_and(|last| last != path) => Err(BrokenReason::Malformed),
+            _ if self.surrogates.is_waiting() && self.last_path != path => Err(BrokenReason::Malformed),
             PathValue::Missing if let Some(empty) = container => Ok(empty.into()),
             PathValue::Missing | PathValue::Unknown => Err(BrokenReason::Malformed),
             PathValue::Null => Ok("null".into()),
             PathValue::Scalar(raw) => {
                 Some(payload.raw(raw)).filter(|raw| is_scalar(raw)).ok_or(BrokenReason::Malformed)
             }
-            PathValue::String(content) => Ok(self.piece(content.map_or_default(|content| payload.raw(content)), path)),
+            PathValue::String(content) => Ok(self.piece(content.map_or_default(|content| payload.raw(content)))),
         }
     }
 
     /// Only an escape of a UTF-16 unit may be half of a character, and so cannot stay as it is.
-    fn piece<'a>(&mut self, content: Cow<'a, str>, path: &str) -> Cow<'a, str> {
-        if self.path_of_half.is_none() && !content.contains("\\u") {
+    fn piece<'a>(&mut self, content: Cow<'a, str>) -> Cow<'a, str> {
+        if !self.surrogates.is_waiting() && !content.contains("\\u") {
             return content;
         }
         let mut piece = String::new();
@@ -157,24 +156,30 @@ impl Paths {
         if !self.continues {
             self.surrogates.flush(|c| piece.push(c));
         }
-        self.path_of_half = self.surrogates.is_waiting().then(|| path.into());
         let quoted = quote(&piece);
         String::from(&quoted[1..quoted.len() - 1]).into()
     }
 
     /// Returns the next fragment of `text`, and about how much a tree grows. That counts before there is one, since it
     /// is made all at once.
-    fn add(&mut self, text: &str, path: &str, value: &str) -> Result<(String, usize), BrokenReason> {
+    fn add<'a>(&mut self, text: &str, path: &str, value: Cow<'a, str>) -> Result<(Cow<'a, str>, usize), BrokenReason> {
+        let len = value.len();
+        // Most entries are one more piece of a string.
+        if self.last_is_string && self.writer.is_in_string && self.tree.is_none() && self.last_path == path {
+            self.written += len;
+            return Ok((value, len));
+        }
+        path.clone_into(&mut self.last_path);
         let (steps, known) = (step::parse(path)?, self.writer.steps);
-        let mut fragment = String::with_capacity(2 * path.len() + value.len());
+        let mut fragment = String::with_capacity(2 * path.len() + len);
         let new_steps = if self.tree.is_none() && self.writer.lead_to(&steps, self.last_is_string, &mut fragment) {
-            fragment += value;
+            fragment += &value;
             self.written += fragment.len();
             self.writer.steps - known
         } else {
-            self.set_in_tree(text, &steps, value)?
+            self.set_in_tree(text, &steps, &value)?
         };
-        Ok((fragment, value.len() + new_steps * Tree::STEP_BYTES + if new_steps > 0 { path.len() } else { 0 }))
+        Ok((fragment.into(), len + new_steps * Tree::STEP_BYTES + if new_steps > 0 { path.len() } else { 0 }))
     }
 
     #[cold]

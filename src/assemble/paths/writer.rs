@@ -9,7 +9,7 @@ use crate::assemble::keys::hash;
 pub(super) struct Writer {
     /// The path of the last value, which the text is still inside.
     last: Vec<Level>,
-    is_in_string: bool,
+    pub(super) is_in_string: bool,
     /// Each key of the open objects: its object, and its hash. Two that hash alike only pass for a path out of order.
     keys: BTreeSet<(usize, u64)>,
     /// How many steps have been written.
