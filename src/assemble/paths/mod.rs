@@ -10,7 +10,6 @@ mod writer;
 use alloc::{
     borrow::{Cow, ToOwned},
     string::{String, ToString},
-    vec::Vec,
 };
 
 use step::Step;
@@ -117,11 +116,11 @@ impl Paths {
     /// Whether a value is known to be at `path`. Without a tree, only the last one and those around it are. If `text`
     /// came whole, it has them all.
     fn has_value_at(&self, path: &str, text: &str) -> bool {
-        let is_known = |steps: Vec<Step<'_>>| match &self.tree {
-            Some(tree) => tree.has(&steps),
-            None => self.writer.shared_steps(&steps) == steps.len(),
+        let is_known = |steps: &[Step<'_>]| match &self.tree {
+            Some(tree) => tree.has(steps),
+            None => self.writer.shared_steps(steps) == steps.len(),
         };
-        path == "$" || self.written < text.len() || step::parse(path).is_ok_and(is_known)
+        path == "$" || self.written < text.len() || step::parse(path).is_ok_and(|steps| is_known(&steps))
     }
 
     /// A value as JSON, or a piece of a string without its quotes.

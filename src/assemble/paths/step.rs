@@ -1,9 +1,10 @@
 //! The steps of a JSON path.
 
-use alloc::{borrow::Cow, format, string::String, vec::Vec};
+use alloc::{borrow::Cow, format, string::String};
 
 use crate::{
     json::{MAX_DEPTH, text::unescape, validate},
+    list::List,
     turn::BrokenReason,
 };
 
@@ -28,8 +29,8 @@ impl Step<'_> {
 }
 
 /// The steps of a path such as `$.a[0]['b c']`.
-pub(super) fn parse(path: &str) -> Result<Vec<Step<'_>>, BrokenReason> {
-    let (mut rest, mut steps) = (path.strip_prefix('$').ok_or(BrokenReason::Malformed)?, Vec::new());
+pub(super) fn parse(path: &str) -> Result<List<Step<'_>, 6>, BrokenReason> {
+    let (mut rest, mut steps) = (path.strip_prefix('$').ok_or(BrokenReason::Malformed)?, List::new());
     while !rest.is_empty() || steps.is_empty() {
         if steps.len() == usize::from(MAX_DEPTH) {
             return Err(BrokenReason::TooDeep);
