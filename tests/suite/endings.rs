@@ -270,6 +270,8 @@ fn an_error_counts_under_the_other_names_that_servers_give_it() {
         json!({"code": "print(1)"}),
         json!({"code": "Success", "message": "Done."}),
         json!({"error_code": "0000", "error_msg": "Done."}),
+        json!({"error_code": "200", "error_msg": "Done."}),
+        json!({"error_code": "fine", "error_msg": ""}),
         json!({"status": "queued", "message": "Wait."}),
     ];
     for last in harmless.into_iter().chain([finish("stop")]) {

@@ -87,10 +87,10 @@ impl Failure {
         self.is_stated |= matches!(self.number_or_word(r), Some(400..));
     }
 
-    /// Reads a code that is zero unless the stream has failed, whatever else the payload has.
+    /// Reads a code that is zero or 200 unless the stream has failed, whatever else the payload has.
     #[inline(never)]
     pub(super) fn error_code(&mut self, r: &mut Reader) {
-        if matches!(self.number_or_word(r), Some(1..)) {
+        if self.number_or_word(r).is_some_and(|code| code > 0 && code != 200) {
             r.end(Ending::Error(None));
         }
     }
@@ -101,15 +101,17 @@ impl Failure {
         }
         let word = r.word();
         let number = str::from_utf8(&word).ok()?.parse().ok();
-        let is_fine = ["", "ok", "success", "null"].iter().any(|fine| word.eq_ignore_ascii_case(fine.as_bytes()));
+        let is_fine =
+            ["", "ok", "success", "null", "none"].iter().any(|fine| word.eq_ignore_ascii_case(fine.as_bytes()));
         self.has_word |= number.is_none() && !is_fine;
         number
     }
 
     #[cold]
     pub(super) fn message(&mut self, r: &mut Reader) {
-        self.has_message = true;
-        r.ignore();
+        let message = r.raw();
+        r.release(message);
+        self.has_message |= message.is_some();
     }
 
     /// Reads a `detail`, which is all that some frameworks' error bodies hold.
