@@ -55,7 +55,12 @@ impl Assembler {
                 (draft.is_closed, draft.is_resumed) = (false, true);
                 part
             }
-            Subject::Frozen => {
+            // Some gateways give a call's arguments only after its done item.
+            Subject::Frozen(Some(part)) if lane == Lane::Call && self.draft(part).is_blank_call() => {
+                self.selected = Some(part);
+                return Ok(());
+            }
+            Subject::Frozen(_) => {
                 self.select_nothing();
                 return Ok(());
             }
@@ -165,7 +170,7 @@ impl Assembler {
         };
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         let draft = self.draft_mut(part);
-        if draft.is_closed {
+        if draft.is_closed && !draft.is_blank_call() {
             return Ok(());
         }
         let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);

@@ -29,7 +29,7 @@ pub(super) struct Draft {
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     pub(super) is_cut: bool,
-    /// Whether it was opened again after it had closed.
+    /// Whether it was opened again, or got more text, after it had closed.
     pub(super) is_resumed: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
@@ -75,6 +75,8 @@ pub(super) struct Call {
     pub(super) may_lack_arguments: bool,
     /// Whether its arguments may have been meant for another call.
     pub(super) may_have_anothers: bool,
+    /// Whether other arguments came after its verdict.
+    pub(super) has_dropped_arguments: bool,
     pub(super) has_unindexed_fragments: bool,
     /// Whether its last snapshot was `{}`.
     pub(super) is_stated_empty: bool,

@@ -155,12 +155,13 @@ impl Assembler {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
         if rarely(self.draft(part).has_verdict()) && !is_placeholder(&payload.text(text)) {
-            self.doubt_call_after(part);
+            self.draft_mut(part).note_late_fragment(&payload.text(text));
             self.break_if_ended_empty(part, payload)?;
         }
         let part = self.split_off_successor(part, text, payload)?;
         self.write_with_care(part, |draft| draft.push(text, payload))?;
         let draft = self.draft_mut(part);
+        draft.is_resumed |= draft.is_closed && lane == Lane::Text;
         if let Some(call) = &mut draft.call {
             call.has_unindexed_fragments |= !matches!(index, Index::Wire(_));
         }

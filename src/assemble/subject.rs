@@ -18,8 +18,8 @@ pub(super) enum Subject {
     Known(u32),
     /// A closed text that takes more, at the index of this announcement.
     Resumed(u32),
-    /// A part that takes no more.
-    Frozen,
+    /// A part that is done.
+    Frozen(Option<u32>),
     /// An announcement that fits a closed item. It is late or repeated, unless more follows it.
     Late,
 }
@@ -49,7 +49,7 @@ impl Assembler {
         payload: &Payload<'_>,
     ) -> Subject {
         match (index, opening) {
-            (Index::Part(part), _) if self.draft(part).is_closed => return Subject::Frozen,
+            (Index::Part(part), _) if self.draft(part).is_closed => return Subject::Frozen(Some(part)),
             (Index::Part(part), _) => return Subject::Known(part),
             (Index::New, _) | (_, Opening::Summary) => return Subject::New,
             _ => {}
@@ -85,7 +85,7 @@ impl Clues<'_> {
         if let Some(part) = self.begun() {
             // The blank part of an announcement that was late before must not get a name.
             let stays_blank = self.draft(part).text.is_empty() && (is_late || is_late_again(part));
-            return if stays_blank { Subject::Frozen } else { Subject::Known(part) };
+            return if stays_blank { Subject::Frozen(None) } else { Subject::Known(part) };
         }
         self.continued().map_or(if is_late { Subject::Late } else { Subject::New }, Subject::Known)
     }
@@ -153,7 +153,7 @@ impl Clues<'_> {
         let own_kind = |part| if self.has_the_lane(part) { part } else { self.latest_here().unwrap_or(part) };
         match surely.or_else(open_call).or_else(by_place).map(own_kind) {
             Some(part) if self.is_open(part) => Subject::Known(part),
-            Some(part) if self.is_done_again(part) => Subject::Frozen,
+            Some(part) if self.is_done_again(part) => Subject::Frozen(Some(part)),
             _ => Subject::New,
         }
     }

@@ -58,8 +58,28 @@ fn a_start_on_a_closed_key_opens_a_new_part() {
 fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
     let at_old_index = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, Y), stop(1)];
     assert_eq!(anthropic(&at_old_index, "tool_use").verdicts(), [Ok(X), Err(CutOff)]);
+    let before_the_stop = [start(0, "a"), input(0, X), start(1, "b"), input(0, Y), stop(0), stop(1)];
+    assert_eq!(anthropic(&before_the_stop, "tool_use").verdicts(), [Err(Ambiguous), Err(CutOff)]);
+    let repeated = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, X), stop(1)];
+    assert_eq!(anthropic(&repeated, "tool_use").verdicts(), [Ok(X), Ok("{}")]);
     let sent_again = [start(0, "a"), stop(0), start(0, "a"), input(0, X), stop(0)];
     assert_eq!(anthropic(&sent_again, "tool_use").verdicts(), [Err(CutOff), Ok(X)]);
+}
+
+#[test]
+fn a_delta_counts_in_the_forms_that_gateways_give_it() {
+    let object = json!({"type": "input_json_delta", "partial_json": {"x": 1}});
+    for (fragment, quirks) in [(object, vec![]), (json!({"partial_json": X}), vec![UnknownDelta])] {
+        let run = anthropic(&[start(0, "a"), delta(0, fragment), stop(0)], "tool_use");
+        assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X)], quirks));
+    }
+    let deltas = [
+        json!({"type": "thinking_delta", "thinking": "a", "reasoning_content": "a"}),
+        json!({"reasoning_content": "b", "content": "c"}),
+        json!({"type": "text_delta", "text": "d", "content": "d"}),
+    ];
+    let run = anthropic(&deltas.map(|members| delta(0, members)), "end_turn");
+    assert_eq!((&*run.turn().reasoning(), &*run.turn().text()), ("ab", "cd"));
 }
 
 #[test]

@@ -145,10 +145,11 @@ fn no_call_runs_with_its_neighbours_arguments_when_the_indexes_are_off_by_one() 
 fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
     let cases = [
         ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, Y)], [Err(Ambiguous), Err(CutOff)]),
-        ([entry(0, "a", "f", X), entry(1, "b", "g", "{}"), fragment(0, X)], [Ok(X), Err(CutOff)]),
-        ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, Y_START)], [Err(CutOff), Err(CutOff)]),
+        ([entry(0, "a", "f", "{}"), entry(1, "b", "g", X), fragment(1, Y)], [Err(CutOff), Err(Ambiguous)]),
         ([entry(0, "a", "f", ""), entry(1, "a", "f", X_START), fragment(1, "1}")], [Err(CutOff), Ok(X)]),
         // Nothing points elsewhere.
+        ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, X)], [Ok(X), Ok("{}")]),
+        ([entry(0, "a", "f", X), entry(1, "b", "g", ""), fragment(0, "{}")], [Ok(X), Ok("{}")]),
         ([entry(0, "a", "f", X), fragment(0, X), entry(1, "b", "g", "")], [Ok(X), Ok("{}")]),
         ([entry(0, "a", "f", ""), entry(1, "b", "g", X), fragment(1, X)], [Ok("{}"), Ok(X)]),
         ([entry(0, "a", "f", "{}"), entry(1, "b", "g", ""), fragment(0, X)], [Ok(X), Ok("{}")]),

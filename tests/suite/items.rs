@@ -60,6 +60,31 @@ fn replayed_text(run: &Run) -> String {
 }
 
 #[test]
+fn a_call_that_is_done_empty_takes_arguments_that_are_stated_later() {
+    let arguments_done = json!({"type": "response.function_call_arguments.done", "output_index": 0, "arguments": X});
+    let start = [added(0, call("a", "")), done(0, call("a", ""))];
+    assert_eq!(completed(&start, &[call("a", X)]).calls(), [("a", "f", Ok(X))]);
+    assert_eq!(completed(&start, &[call("a", X_START)]).verdicts(), [Err(CutOff)]);
+    assert_eq!(completed(&start, &[call("a", "{}")]).verdicts(), [Ok("{}")]);
+    for late in [arguments_done, done(0, call("a", X))] {
+        assert_eq!(completed(&[&start[..], &[late]].concat(), &[]).verdicts(), [Ok(X)]);
+    }
+    assert_eq!(completed(&[done(0, call("a", "{}"))], &[call("a", X)]).verdicts(), [Ok("{}")]);
+}
+
+#[test]
+fn text_that_follows_its_done_item_goes_back_too() {
+    let events = [added(0, message("")), text_delta("He"), done(0, message("He")), text_delta("llo")];
+    assert_eq!(replayed_text(&completed(&events, &[message("Hello")])), "Hello");
+}
+
+#[test]
+fn a_content_part_delta_is_text() {
+    let delta = json!({"type": "response.content_part.delta", "output_index": 0, "delta": "a"});
+    assert_eq!(completed(&[delta], &[]).turn().text(), "a");
+}
+
+#[test]
 fn a_valid_snapshot_replaces_the_fragments_but_an_empty_one_erases_nothing() {
     let padded = format!("{X} ");
     let cases: [(&str, &str, Verdict<'_>, &[Quirk]); 11] = [

@@ -168,16 +168,21 @@ fn block_delta(r: &mut Reader) {
         .any(is)
     {
         r.push(Delta::Quirk(Quirk::UnknownDelta));
-        return r.pass();
+        if !tag.is_empty() {
+            return r.pass();
+        }
     }
     r.skip_tag(&tag);
     members!(r, {
         "type" => r.pass_tag(),
         "text" => r.append(Lane::Text, Index::Same),
-        "partial_json" => r.append(Lane::Call, Index::Same),
+        "partial_json" => r.whole_input(),
         "thinking" => r.append(Lane::Reasoning, Index::Same),
         "signature" if is("signature_delta") => r.keep(Lane::Reasoning),
         "citation" => r.citations(Some(Index::Same)),
+        // Some gateways pass on a chat delta's members.
+        "content" if tag.is_empty() => r.append(Lane::Text, Index::Same),
+        "reasoning_content" if !is("thinking_delta") => r.append(Lane::Reasoning, Index::Same),
         _ => if is("compaction_delta") { r.keep(Lane::Other) } else { r.ignore() },
     })
 }

@@ -36,7 +36,7 @@ pub(super) fn payload(r: &mut Reader) {
     let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
     r.recognise();
     let kind = words!(name, {
-        "output_text.delta" => Event::Fragment(Lane::Text),
+        "output_text.delta" | "content_part.delta" => Event::Fragment(Lane::Text),
         "refusal.delta" => Event::Fragment(Lane::Refusal),
         "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" => Event::Fragment(Lane::Reasoning),
         "function_call_arguments.delta" | "custom_tool_call_input.delta" => Event::Fragment(Lane::Call),
