@@ -236,9 +236,11 @@ pub(crate) fn find_near_quote(bytes: &[u8], mut at: usize) -> Result<usize, usiz
         // What comes next waits for the place, so that is found from the quotes alone.
         let quotes = equal(block.into(), b'"').to_bitmask();
         let others = escapes_and_controls(block.into()).to_bitmask();
-        if mostly(quotes & others.wrapping_sub(1) != 0) {
-            return Ok(at + quotes.trailing_zeros() as usize);
-        } else if others != 0 || at == far {
+        if let Some(found) = NonZeroU32::new(quotes & others.wrapping_sub(1)) {
+            return Ok(at + found.trailing_zeros() as usize);
+        }
+        cold_path();
+        if others != 0 || at == far {
             return Err(at);
         }
         at += BLOCK;
