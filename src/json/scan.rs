@@ -16,9 +16,8 @@ pub(super) const WIDE_BLOCK: usize = 64;
 /// The `N` bytes from `at`, if there are that many.
 #[inline(always)]
 pub(crate) fn chunk_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
-    // No slice is longer, and the sum then needs no check of its own.
-    let at = at & isize::MAX as usize;
-    if mostly(at + N <= bytes.len()) { bytes[at..at + N].first_chunk() } else { None }
+    let chunk = bytes.get(at..at.wrapping_add(N));
+    if mostly(chunk.is_some()) { chunk?.first_chunk() } else { None }
 }
 
 /// The byte at `at`. The end reads as zero, which no rule accepts.
@@ -40,7 +39,7 @@ impl Window {
     #[inline(always)]
     fn new(bytes: &[u8], at: usize) -> Option<Self> {
         let start = at.min(bytes.len().checked_sub(BLOCK)?);
-        Some(Self { block: *chunk_at(bytes, start)?, shift: (at - start) as u32 })
+        Some(Self { block: *bytes[start..].first_chunk()?, shift: (at - start) as u32 })
     }
 
     /// One bit for each lane that `test` sets.
