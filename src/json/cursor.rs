@@ -167,8 +167,8 @@ impl<'a> Cursor<'a> {
     /// Steps over a [simple value](skip::simple_value), if one comes next, and returns where it starts.
     #[inline(always)]
     pub(crate) fn skip_simple(&mut self) -> Option<usize> {
-        self.peek();
-        let end = skip::simple_value(self.bytes, self.at)?;
+        let first = self.peek();
+        let end = skip::simple_value(self.bytes, self.at, first)?;
         Some(core::mem::replace(&mut self.at, end))
     }
 

@@ -125,11 +125,12 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
 
 /// A value of the commonest kinds: a short string without escapes, a word, or a number. `None` says nothing of others.
 #[inline(always)]
-pub(crate) fn simple_value(bytes: &[u8], at: usize) -> Option<usize> {
-    match *bytes.get(at)? {
+pub(crate) fn simple_value(bytes: &[u8], at: usize, first: u8) -> Option<usize> {
+    match first {
         b'"' => Some(find_near_quote(bytes, at + 1).ok()? + 1),
-        b':'.. => word(bytes, at),
-        _ => number::find_end(bytes, at),
+        ..=b'9' => number::find_end(bytes, at),
+        b'a'..=b'z' => word(bytes, at),
+        _ => None,
     }
 }
 
