@@ -27,10 +27,12 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
     let (mut content, mut refusal, mut reasoning_content, mut reasoning) = (None, None, None, None);
     let (mut has_details, mut has_entries, mut legacy_marks) = (false, false, 0..0);
     members!(r, {
-        "content" if r.peek() == b'[' => r.each(|r, _| content_element(r, None, is_whole)),
-        // Workers AI writes a token that reads as JSON without its quotes.
-        "content" if !is_whole && matches!(r.peek(), b't' | b'f') => content = r.raw(),
-        "content" => content = r.text(),
+        "content" => match r.peek() {
+            b'[' => r.each(|r, _| content_element(r, None, is_whole)),
+            // Workers AI writes a token that reads as JSON without its quotes.
+            b't' | b'f' if !is_whole => content = r.raw(),
+            _ => content = r.text(),
+        },
         "role" => r.ignore(),
         "refusal" => refusal = r.text(),
         "reasoning_content" => reasoning_content = reasoning_text(r, REASONING_CONTENT),
