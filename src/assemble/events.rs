@@ -103,37 +103,45 @@ impl Assembler {
         }
     }
 
+    /// Each arm calls `emit` itself, and so writes its own fields alone. A shared result would have all of every kind.
     #[inline(always)]
-    pub(crate) fn event(&self, record: Record) -> Option<Event<'_>> {
+    pub(crate) fn event<'a, T>(&'a self, record: Record, emit: impl FnOnce(Event<'a>) -> T) -> Option<T> {
         Some(match record {
-            Record::Fragment { part, start, end } => self.fragment(part, start, end),
-            Record::Start { has_id, has_model } => Event::Start {
+            Record::Fragment { part, start, end } => emit(self.fragment(part, start, end)),
+            Record::Start { has_id, has_model } => emit(Event::Start {
                 id: self.id.as_deref().filter(|_| has_id).map(Cow::Borrowed),
                 model: self.model.as_deref().filter(|_| has_model).map(Cow::Borrowed),
-            },
+            }),
             Record::CallStart { part } => {
                 let (choice, call) = (self.draft(part).choice, self.draft(part).call.as_ref()?);
                 let head = call.preview.as_deref().unwrap_or(call.head());
                 let (id, name, namespace) = (&head.id, &head.name, head.namespace.as_deref().map(Cow::Borrowed));
-                Event::ToolCallStart { choice, part, id: id.into(), name: name.into(), namespace, kind: head.kind }
+                emit(Event::ToolCallStart {
+                    choice,
+                    part,
+                    id: id.into(),
+                    name: name.into(),
+                    namespace,
+                    kind: head.kind,
+                })
             }
             Record::CallEnd { part } => {
                 let draft = self.draft(part);
-                Event::ToolCallEnd { choice: draft.choice, part, call: draft.call.as_ref()?.verdict.clone()? }
+                emit(Event::ToolCallEnd { choice: draft.choice, part, call: draft.call.as_ref()?.verdict.clone()? })
             }
-            Record::CallWithdrawn { part } => Event::ToolCallWithdrawn { choice: self.draft(part).choice, part },
+            Record::CallWithdrawn { part } => emit(Event::ToolCallWithdrawn { choice: self.draft(part).choice, part }),
             Record::Extra { choice, place } => {
                 let extra = self.choice_at(choice)?.extras.get(place as usize);
-                Event::Extra { choice, part: extra.part, kind: extra.kind, json: extra.json.into() }
+                emit(Event::Extra { choice, part: extra.part, kind: extra.kind, json: extra.json.into() })
             }
             Record::Finish { choice } => {
-                Event::Finish { choice, finish: Cow::Borrowed(self.choice_at(choice)?.finish.as_ref()?) }
+                emit(Event::Finish { choice, finish: Cow::Borrowed(self.choice_at(choice)?.finish.as_ref()?) })
             }
-            Record::Usage => Event::Usage { usage: Cow::Borrowed(self.usage.as_ref()?) },
+            Record::Usage => emit(Event::Usage { usage: Cow::Borrowed(self.usage.as_ref()?) }),
             Record::Failure => return None,
-            Record::KeepAlive => Event::KeepAlive,
+            Record::KeepAlive => emit(Event::KeepAlive),
             Record::Payload { start, len } => {
-                Event::Payload { json: self.payload_texts[start..][..len as usize].into() }
+                emit(Event::Payload { json: self.payload_texts[start..][..len as usize].into() })
             }
         })
     }

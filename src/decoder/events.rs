@@ -28,10 +28,12 @@ impl<'a> Events<'a> {
 /// Sets `item` to the error, or to an event other than a fragment. Returning it would cost each fragment a copy.
 #[inline(never)]
 fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Result<Event<'a>, Error>>) {
-    *item = match (record, &pipeline.state) {
-        (Record::Failure, State::Failed(error)) => Some(Err(error.clone())),
-        _ => pipeline.assembler.event(*record).map(Ok),
-    };
+    // It is `None`, so there is nothing to drop.
+    let mut set = |new| mem::forget(item.replace(new));
+    match (record, &pipeline.state) {
+        (Record::Failure, State::Failed(error)) => set(Err(error.clone())),
+        _ => _ = pipeline.assembler.event(*record, |event| set(Ok(event))),
+    }
 }
 
 /// The event at `place` in the queue, with its own copy of the text. The error is not one.
@@ -40,7 +42,7 @@ fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Resu
 pub(super) fn owned(pipeline: &Pipeline, place: usize) -> Option<Event<'static>> {
     #[inline(never)]
     fn rare(pipeline: &Pipeline, record: Record) -> Option<Event<'static>> {
-        pipeline.assembler.event(record).map(Event::into_owned)
+        pipeline.assembler.event(record, Event::into_owned)
     }
     match *pipeline.assembler.records.get(place)? {
         Record::Fragment { part, start, end } => Some(pipeline.assembler.fragment(part, start, end).into_owned()),
