@@ -168,7 +168,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(crate) fn skip_simple(&mut self) -> Option<usize> {
         let first = self.peek();
-        let end = skip::simple_value(self.bytes, self.at, first)?;
+        let end = skip::simple_value(self.bytes, self.at, first, self.depth)?;
         Some(core::mem::replace(&mut self.at, end))
     }
 

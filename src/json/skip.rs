@@ -123,14 +123,15 @@ pub(crate) fn value(bytes: &[u8], mut at: usize, depth: u8, spaces: Spaces) -> O
     }
 }
 
-/// A value of the commonest kinds: a short string without escapes, a word, or a number. `None` says nothing of others.
+/// A value of the commonest kinds, whose `first` byte is known: a short string without escapes, a number, a word, or an
+/// empty container. `None` says nothing of others.
 #[inline(always)]
-pub(crate) fn simple_value(bytes: &[u8], at: usize, first: u8) -> Option<usize> {
+pub(crate) fn simple_value(bytes: &[u8], at: usize, first: u8, depth: u8) -> Option<usize> {
     match first {
         b'"' => Some(find_near_quote(bytes, at + 1).ok()? + 1),
         ..=b'9' => number::find_end(bytes, at),
         b'a'..=b'z' => word(bytes, at),
-        _ => None,
+        _ => (depth < MAX_DEPTH && matches!(chunk_at(bytes, at)?, b"[]" | b"{}")).then_some(at + 2),
     }
 }
 
