@@ -42,10 +42,10 @@ impl Shelf {
         !ends_streak || self.last.has_integer_hole
     }
 
-    /// Only the usual case, of one template, is worth a test.
     #[inline(always)]
     pub(super) fn may_match(&self, input: &[u8], frame: Option<&Frame<'_>>, ends_streak: bool) -> bool {
-        self.other.is_some() || self.may_match_last(ends_streak) && self.last.may_match_opening(input, frame)
+        self.may_match_last(ends_streak) && self.last.may_match_opening(input, frame)
+            || self.other.as_ref().is_some_and(|other| other.may_match_opening(input, frame))
     }
 
     /// The end of the match at the start of `input`, whose template becomes the `last`.
