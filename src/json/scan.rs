@@ -65,10 +65,10 @@ pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
     Some(u128::from_le_bytes(*bytes.last_chunk()?).checked_shr(8 * missing)?.to_le_bytes().into())
 }
 
-/// How many lanes come before the first that is set, or all of them.
+/// How many lanes come before the first that is set, if any is.
 #[inline(always)]
-fn first_set(lanes: u8x16) -> usize {
-    (lanes.to_bitmask() | 1 << BLOCK).trailing_zeros() as usize
+fn first_set(lanes: u8x16) -> Option<usize> {
+    lanes.to_bitmask().lowest_one().map(|place| place as usize)
 }
 
 #[inline(always)]
@@ -214,8 +214,8 @@ pub(super) fn skip_prose_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
 fn find_near_special(bytes: &[u8], mut at: usize) -> usize {
     let far = at + WIDE_BLOCK;
     while let Some(&block) = chunk_at(bytes, at) {
-        if let Some(found) = NonZeroU32::new(specials(block.into()).to_bitmask()) {
-            return at + found.trailing_zeros() as usize;
+        if let Some(len) = first_set(specials(block.into())) {
+            return at + len;
         }
         cold_path();
         at += BLOCK;
@@ -285,9 +285,9 @@ pub(super) fn find_token_end(bytes: &[u8], at: usize) -> Option<usize> {
     (stops >> len & 1 == 1 && byte_at(bytes, at + len) == b'"').then_some(at + len)
 }
 
-/// How many bytes at the start of `block` are ASCII and stand for themselves in a string.
+/// How many bytes at the start of `block` are ASCII and stand for themselves in a string, unless all are.
 #[inline(always)]
-pub(super) fn plain_ascii_len(block: u8x16) -> usize {
+pub(super) fn plain_ascii_len(block: u8x16) -> Option<usize> {
     first_set(specials(block) | block)
 }
 
@@ -308,7 +308,7 @@ pub(crate) fn skip_graphic(bytes: &[u8], at: usize) -> Option<usize> {
 #[inline(always)]
 pub(crate) fn skip_digits(bytes: &[u8], mut at: usize) -> usize {
     while let Some(&block) = chunk_at(bytes, at) {
-        if let len @ ..BLOCK = first_set(non_digits(block.into())) {
+        if let Some(len) = first_set(non_digits(block.into())) {
             return at + len;
         }
         at += BLOCK;

@@ -189,12 +189,7 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Resu
         if !mostly(out.capacity() - out.len() > BLOCK) {
             break;
         }
-        let len = plain_ascii_len(block);
-        if len == BLOCK {
-            // With a constant length, the next block need not wait for this one.
-            push_ascii(out, block, BLOCK);
-            at += BLOCK;
-        } else {
+        if let Some(len) = plain_ascii_len(block) {
             push_ascii(out, block, len);
             at += len;
             if mostly(byte_at(bytes, at) == b'"') {
@@ -209,6 +204,10 @@ fn unescape_ascii(bytes: &[u8], stretch: Range<usize>, out: &mut String) -> Resu
             } else {
                 at = unescape_units(bytes, at..stretch.end, out).ok_or(at)?;
             }
+        } else {
+            // With a constant length, the next block need not wait for this one.
+            push_ascii(out, block, BLOCK);
+            at += BLOCK;
         }
         if at >= stretch.end {
             break;
