@@ -176,7 +176,7 @@ impl Reader<'_> {
     }
 
     /// Gives `index` to the deltas since `mark` that were pushed with `Index::Same`, before it was known.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn set_index(&mut self, mark: usize, index: Index) {
         let pending = self.since(mark).iter_mut().filter_map(Delta::index_mut).filter(|old| **old == Index::Same);
         pending.for_each(|old| *old = index);
@@ -263,7 +263,7 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn extra(&mut self, kind: ExtraKind) {
         let json = self.raw();
         self.push_with(json, |json| Delta::extra(kind, json));

@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A string to decide on. Any other value reads as empty.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn word(&mut self) -> Cow<'a, [u8]> {
         read_word(&mut self.cursor)
     }

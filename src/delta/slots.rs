@@ -16,7 +16,7 @@ impl Reader<'_> {
     }
 
     /// The value that was just read, from its `value_start`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn value_since(&mut self, start: usize) -> SlotId {
         self.slot(start..self.cursor.at, Shape::Span, 0, true)
     }
