@@ -139,7 +139,7 @@ impl Assembler {
             call.head_mut().kind = head.kind;
         }
         if let Some(name) = name {
-            call.head_mut().name = name.into();
+            call.head_mut().name = name.into_owned();
         }
         if let Some(namespace) = namespace.filter(|namespace| call.head.namespace.as_deref() != Some(namespace)) {
             call.head_mut().namespace = Some(namespace.into());

@@ -87,6 +87,7 @@ impl Assembler {
     }
 
     /// Starts a call that has a name and has not started.
+    #[inline(always)]
     pub(super) fn start_if_named(&mut self, part: u32) {
         if self.draft(part).name().is_some() {
             self.start_call(part);

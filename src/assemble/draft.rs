@@ -106,6 +106,7 @@ impl Call {
     }
 
     /// For a change that the start event, which may still be queued, must not see.
+    #[inline(always)]
     pub(super) fn head_mut(&mut self) -> &mut CallHead {
         if self.is_started && self.preview.is_none() {
             self.preview = Some(Box::new(self.head.clone()));

@@ -45,6 +45,7 @@ impl Assembler {
     }
 
     /// `marker` says whether a complete stream had one, and is `None` for a stream that failed.
+    #[inline(always)]
     pub(super) fn evidence(&self, part: u32, marker: Option<bool>) -> Evidence {
         let draft = self.draft(part);
         let Some(choice) = self.choice_at(draft.choice) else { return Evidence::None };
@@ -81,6 +82,7 @@ impl Assembler {
     }
 
     /// Brings every text to its final form, and deals with slots that never got a name or an id.
+    #[inline(always)]
     fn settle_calls(&mut self, marker: Option<bool>) {
         let (mut has_nameless, mut has_strays, mut has_disputes, mut has_blanks) = (false, false, false, false);
         for part in self.parts() {

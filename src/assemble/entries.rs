@@ -144,6 +144,7 @@ impl Assembler {
         Ok(successor)
     }
 
+    #[inline(always)]
     fn update_head(&mut self, part: u32, id: Option<&str>, name: Option<&str>, kind: CallKind) -> Applied {
         let draft = &mut self.drafts[part as usize];
         let has_arguments = !draft.text.is_empty();

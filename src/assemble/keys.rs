@@ -92,7 +92,7 @@ impl Keys {
         self.older.as_ref().map_or(0, |older| older.counted.len() + older.scattered.len()) * 2 * size_of::<(Key, u32)>()
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn insert(&mut self, key: Key, part: u32) {
         if let Some(place) = self.place_of(key) {
             self.newest[place].1 = part;

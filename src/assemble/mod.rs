@@ -245,12 +245,12 @@ impl Assembler {
         if let (None, Some(id)) = (&self.id, id) {
             let id = payload.text(id);
             self.charge(id.len())?;
-            self.id = Some(id.into());
+            self.id = Some(id.into_owned());
         }
         if let (None, Some(model)) = (&self.model, model) {
             let model = payload.text(model);
             self.charge(model.len())?;
-            self.model = Some(model.into());
+            self.model = Some(model.into_owned());
         }
         if let (None, Some(timestamp)) = (self.timestamp, timestamp) {
             self.timestamp = Some(hash(0, payload.bytes(timestamp)));

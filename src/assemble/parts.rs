@@ -43,6 +43,7 @@ impl Assembler {
         }
     }
 
+    #[inline(always)]
     fn find_without_index(&self, lane: Lane, index: Index, payload: &Payload<'_>) -> Option<u32> {
         let is_open = |part: &u32| self.is_open(*part) && self.draft(*part).lane == lane;
         match index {
@@ -59,6 +60,7 @@ impl Assembler {
         }
     }
 
+    #[inline(always)]
     pub(super) fn latest(&self, lane: Lane) -> Option<u32> {
         self.choice_at(self.choice)?.latest[lane as usize]
     }
@@ -68,6 +70,7 @@ impl Assembler {
     }
 
     /// `None` only for an `Index::Same` that means no part.
+    #[inline(always)]
     pub(super) fn find_or_open(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied<Option<u32>> {
         match self.find(lane, index, payload) {
             None if index != Index::Same => self.open(lane, index, payload).map(Some),

@@ -111,6 +111,7 @@ impl Clues<'_> {
     }
 
     /// The open part that a start repeats, or a call whose fragments came first.
+    #[inline(always)]
     fn continued(&self) -> Option<u32> {
         // A shared id neither makes a call into something else nor renames it.
         let may_change = |part| self.has_the_lane(part) || self.draft(part).wire_id() == self.call_id.as_deref();

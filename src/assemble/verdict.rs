@@ -29,6 +29,7 @@ pub(super) fn is_placeholder(text: &str) -> bool {
 }
 
 /// `boundaries` are where the fragments of `text` began.
+#[inline(always)]
 pub(super) fn judge(text: &str, boundaries: Option<&Boundaries>, quirks: &mut Quirks) -> Reading {
     let fault = match plain_reading(text, quirks) {
         Ok(reading) => return reading,
@@ -53,6 +54,7 @@ pub(super) fn judge(text: &str, boundaries: Option<&Boundaries>, quirks: &mut Qu
 }
 
 /// `Err` if the text is not even the start of JSON.
+#[inline(always)]
 fn plain_reading(text: &str, quirks: &mut Quirks) -> Result<Reading, ErrorKind> {
     let value = text.trim_ascii();
     Ok(match json::validate(text).map_err(|fault| fault.kind) {

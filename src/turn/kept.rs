@@ -35,6 +35,7 @@ impl Kept {
     }
 
     /// Appends `members`, one or more `"key": value`, unless they are what was appended last.
+    #[inline(always)]
     pub(crate) fn add(&mut self, members: &str) {
         let before = inside(&self.json).strip_suffix(members);
         if !members.is_empty() && !before.is_some_and(|before| before.is_empty() || before.ends_with(',')) {
