@@ -208,7 +208,7 @@ impl Reader<'_> {
     }
 
     /// Reads a string into the text of a part.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn append(&mut self, lane: Lane, index: Index) {
         let text = self.text();
         self.push_with(text, |text| Delta::Append { lane, index, text });

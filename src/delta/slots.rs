@@ -22,7 +22,7 @@ impl Reader<'_> {
     }
 
     /// The member that was just read, from its `member_start`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn member_since(&mut self, start: usize) -> SlotId {
         self.slot(start..self.cursor.at, Shape::Member, 0, true)
     }
@@ -94,7 +94,7 @@ impl Reader<'_> {
     }
 
     /// A number, or a string that holds one.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
         self.inlined_integer(false)
     }

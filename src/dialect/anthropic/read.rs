@@ -123,6 +123,7 @@ fn message(r: &mut Reader, is_start: bool) {
     }
 }
 
+#[inline(always)]
 fn block(r: &mut Reader, index: Index) {
     let tag = r.tag();
     let lane = words!(tag, {

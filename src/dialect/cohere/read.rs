@@ -72,6 +72,7 @@ fn reply(r: &mut Reader) {
 }
 
 /// An event holds one element of each list, whose index is beside it. A reply holds the lists.
+#[inline(always)]
 fn message(r: &mut Reader, is_reply: bool) {
     let index_at = |position| if is_reply { Index::Fixed(position) } else { Index::Same };
     members!(r, {
