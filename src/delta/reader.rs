@@ -11,7 +11,7 @@ use alloc::borrow::Cow;
 
 use super::{Ending, Script};
 use crate::{
-    frame::{Carrier, Extent, Frame},
+    frame::{Extent, Frame},
     json::{
         cursor::{Cursor, Fault},
         number,
@@ -42,9 +42,7 @@ pub(crate) struct Reader<'a> {
     pub(super) opener: u8,
     /// Where the `type` member that was taken for the first starts, or zero.
     pub(super) guessed_tag_start: usize,
-    pub(super) extent: Extent,
-    pub(crate) event_name: &'a [u8],
-    pub(crate) carrier: Carrier,
+    pub(crate) frame: &'a Frame<'a>,
     pub(super) find_repeat: FindRepeat<'a>,
     pub(crate) script: Script,
 }
@@ -66,20 +64,17 @@ pub(crate) type FindRepeat<'a> = &'a dyn Fn(Repeat, &[u8]) -> Option<usize>;
 impl<'a> Reader<'a> {
     /// A reader of `frame` that skips `preamble` bytes, which end in a comma.
     #[inline(always)]
-    pub(crate) fn new(frame: &Frame<'a>, script: Script, preamble: usize, find_repeat: FindRepeat<'a>) -> Self {
+    pub(crate) fn new(frame: &'a Frame<'a>, script: Script, preamble: usize, find_repeat: FindRepeat<'a>) -> Self {
         let mut cursor = Cursor::new(frame.data);
         cursor.at = preamble.saturating_sub(1);
         cursor.spaces = if frame.extent == Extent::Line { Spaces::InLine } else { Spaces::Any };
-        let (extent, event_name, carrier) = (frame.extent, frame.name, frame.carrier);
         Self {
             cursor,
             script,
             member_start: 0,
             opener: if preamble > 0 { b',' } else { b'{' },
             guessed_tag_start: 0,
-            extent,
-            event_name,
-            carrier,
+            frame,
             find_repeat,
         }
     }
@@ -87,7 +82,7 @@ impl<'a> Reader<'a> {
     /// Fills the script with a dialect's `read`, and returns the payload's length.
     #[inline(always)]
     pub(crate) fn run(&mut self, read: fn(&mut Reader<'_>)) -> Result<usize, Fault> {
-        let extent = self.extent;
+        let extent = self.frame.extent;
         read(self);
         let len = self.cursor.at;
         match extent {

@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
     #[cold]
     #[inline(never)]
     fn trailing_tag(&mut self) -> Option<&'a [u8]> {
-        let bytes = (self.extent == Extent::Line).then_some(self.cursor.bytes)?;
+        let bytes = (self.frame.extent == Extent::Line).then_some(self.cursor.bytes)?;
         let content = bytes[..memchr::memchr2(b'\n', b'\r', bytes)?].strip_suffix(b"\"}")?;
         let (before, tag) = content.split_at(memchr::memrchr2(b'"', b'\\', content)? + 1);
         self.guessed_tag_start = before.strip_suffix(FOLLOWING)?.len();

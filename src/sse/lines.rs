@@ -143,7 +143,10 @@ pub(crate) fn usual_start(input: &[u8]) -> Option<(Range<usize>, usize)> {
 /// If `input` starts with `field` and a value of visible ASCII: where that value is, and where the next line starts.
 #[inline(always)]
 pub(crate) fn plain_line(input: &[u8], field: &[u8]) -> Option<(Range<usize>, usize)> {
-    let start = input.starts_with(field).then(|| past(b' ', input, field.len()))?;
+    if !input.starts_with(field) {
+        return None;
+    }
+    let start = past(b' ', input, field.len());
     let end = skip_graphic(input, start)?;
     let lf = if mostly(byte_at(input, end) == b'\n') { end } else { past(b'\r', input, end) };
     mostly(byte_at(input, lf) == b'\n').then_some((start..end, lf + 1))

@@ -42,7 +42,7 @@ impl Event {
 }
 
 pub(super) fn payload(r: &mut Reader) {
-    if let Some(kind) = Event::named(r.event_name) {
+    if let Some(kind) = Event::named(r.frame.name) {
         return event(r, kind);
     }
     // A whole reply, or an event under its name, as the AWS SDKs present it.

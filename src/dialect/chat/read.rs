@@ -92,7 +92,7 @@ fn choice(r: &mut Reader, position: i32) {
     }
     // Some servers put an empty delta in a whole reply. From a host's own framing, that could be a chunk.
     let is_reply = message_marks.is_some()
-        && match r.carrier {
+        && match r.frame.carrier {
             Carrier::Body => delta_is_empty,
             Carrier::Host => !has_delta,
             Carrier::Event => false,

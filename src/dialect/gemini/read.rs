@@ -39,7 +39,7 @@ const NO_BLOCK: Words = &[("BLOCKED_REASON_UNSPECIFIED", Other), ("BLOCK_REASON_
 
 pub(super) fn payload(r: &mut Reader) {
     // From a host's own framing, a chunk looks just like a whole reply.
-    if r.carrier == Carrier::Body {
+    if r.frame.carrier == Carrier::Body {
         r.end(Ending::Reply);
     }
     response(r);
