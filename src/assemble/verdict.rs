@@ -29,7 +29,6 @@ pub(super) fn is_placeholder(text: &str) -> bool {
 }
 
 /// `boundaries` are where the fragments of `text` began.
-#[inline(always)]
 pub(super) fn judge(text: &str, boundaries: Option<&Boundaries>, quirks: &mut Quirks) -> Reading {
     let fault = match plain_reading(text, quirks) {
         Ok(reading) => return reading,

@@ -28,11 +28,9 @@ impl<'a> Events<'a> {
 /// Sets `item` to the error, or to an event other than a fragment. Returning it would cost each fragment a copy.
 #[inline(never)]
 fn rare_item<'a>(pipeline: &'a Pipeline, record: &Record, item: &mut Option<Result<Event<'a>, Error>>) {
-    // It is `None`, so there is nothing to drop.
-    let mut set = |new| mem::forget(item.replace(new));
     match (record, &pipeline.state) {
-        (Record::Failure, State::Failed(error)) => set(Err(error.clone())),
-        _ => _ = pipeline.assembler.event(*record, |event| set(Ok(event))),
+        (Record::Failure, State::Failed(error)) => *item = Some(Err(error.clone())),
+        _ => _ = pipeline.assembler.event(*record, |event| *item = Some(Ok(event))),
     }
 }
 

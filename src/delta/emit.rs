@@ -243,7 +243,7 @@ impl Reader<'_> {
     #[inline(never)]
     pub(crate) fn count(&mut self, count: Count) {
         // Where usage comes with every event, these grow.
-        let slot = self.inlined_integer(matches!(count, Count::Output | Count::Reasoning | Count::Total));
+        let slot = self.integer_that(matches!(count, Count::Output | Count::Reasoning | Count::Total));
         self.push_with(slot, |slot| Delta::Count(count, slot));
     }
 

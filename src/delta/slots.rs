@@ -96,12 +96,12 @@ impl Reader<'_> {
     /// A number, or a string that holds one.
     #[inline(always)]
     pub(crate) fn integer(&mut self) -> Option<SlotId> {
-        self.inlined_integer(false)
+        self.integer_that(false)
     }
 
     /// As `integer`. One that `varies` is a hole from the start.
     #[inline(always)]
-    pub(super) fn inlined_integer(&mut self, varies: bool) -> Option<SlotId> {
+    pub(super) fn integer_that(&mut self, varies: bool) -> Option<SlotId> {
         let start = self.value_start();
         let Some((value, end)) = number::count(self.cursor.bytes, start) else { return self.unusual_integer() };
         self.cursor.at = end;
