@@ -7,7 +7,10 @@ use super::{
     draft::{Call, Draft},
     verdict::{Reading, is_placeholder, judge},
 };
-use crate::turn::{BrokenReason, CallData, CallKind, Quirks};
+use crate::{
+    delta::{Head, Payload, SlotId},
+    turn::{BrokenReason, CallData, CallKind, Lane, Quirks},
+};
 
 impl Draft {
     /// Whether it is an open call with no arguments. A snapshot of `{}` is the server's word that it needs none.
@@ -17,18 +20,29 @@ impl Draft {
         self.open_call().is_some_and(may_get_some) && is_placeholder(self.current())
     }
 
-    /// Notes a fragment that came after the verdict, unless it only repeats the arguments.
+    /// As `is_blank_call`, and `head` gives it no other name or id.
+    pub(super) fn is_blank_call_with(&self, head: Head, payload: &Payload<'_>) -> bool {
+        let fits = |stated: Option<SlotId>, own| stated.is_none_or(|slot| own == Some(&*payload.text(slot)));
+        self.is_blank_call() && fits(head.name, self.name()) && fits(head.id, self.wire_id())
+    }
+
+    /// Notes a fragment that came after the verdict.
     #[cold]
     pub(super) fn note_late_fragment(&mut self, text: &str) {
-        let is_repeat = self.verdict().is_some_and(|verdict| CallData::of(verdict).arguments() == text);
-        self.call.iter_mut().for_each(|call| call.has_dropped_arguments |= !is_repeat);
+        let Some(Call { verdict: Some(verdict), repeated_len, has_dropped_arguments, .. }) = self.call.as_deref_mut()
+        else {
+            return;
+        };
+        match CallData::of(verdict).arguments().get(*repeated_len..).is_some_and(|rest| rest.starts_with(text)) {
+            true => *repeated_len += text.len(),
+            false => *has_dropped_arguments = true,
+        }
     }
 
     /// Whether it got a second, different set of arguments.
     fn has_surplus(&self) -> bool {
-        let Some(call) = self.call.as_deref().filter(|call| call.head().kind == CallKind::Function) else {
-            return false;
-        };
+        let is_function = |call: &&Call| self.lane == Lane::Call && call.head().kind == CallKind::Function;
+        let Some(call) = self.call.as_deref().filter(is_function) else { return false };
         let reading = || judge(self.streamed(), Some(&call.boundaries), &mut Quirks::default());
         call.has_dropped_arguments
             || !matches!(call.verdict, Some(Ok(_))) && reading() == Reading::Broken(BrokenReason::Ambiguous)

@@ -56,7 +56,7 @@ impl Assembler {
                 part
             }
             // Some gateways give a call's arguments only after its done item.
-            Subject::Frozen(Some(part)) if lane == Lane::Call && self.draft(part).is_blank_call() => {
+            Subject::Frozen(Some(part)) if lane == Lane::Call && self.draft(part).is_blank_call_with(head, payload) => {
                 self.selected = Some(part);
                 return Ok(());
             }
@@ -170,7 +170,8 @@ impl Assembler {
         };
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         let draft = self.draft_mut(part);
-        if draft.is_closed && !draft.is_blank_call() {
+        // Only a whole item, which has a name and ids, can select a call that is done.
+        if draft.is_closed && !(index == Index::Same && draft.is_blank_call()) {
             return Ok(());
         }
         let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);
@@ -207,7 +208,9 @@ impl Assembler {
     /// Ends a call now if its verdict is certain. Any other waits to see how the stream ends.
     #[inline(never)]
     pub(super) fn close_block(&mut self, lane: Lane, index: Index, closing: Closing, payload: &Payload<'_>) {
-        let Some(part) = self.find(lane, index, payload).filter(|&part| self.is_open(part)) else { return };
+        let can_close =
+            |&part: &u32| self.is_open(part) || closing == Closing::Cut && self.draft(part).open_call().is_some();
+        let Some(part) = self.find(lane, index, payload).filter(can_close) else { return };
         if !self.close_paths(part, false) {
             return;
         }

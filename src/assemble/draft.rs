@@ -29,7 +29,7 @@ pub(super) struct Draft {
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     pub(super) is_cut: bool,
-    /// Whether it was opened again, or got more text, after it had closed.
+    /// Whether it was opened again after it had closed.
     pub(super) is_resumed: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
@@ -75,7 +75,8 @@ pub(super) struct Call {
     pub(super) may_lack_arguments: bool,
     /// Whether its arguments may have been meant for another call.
     pub(super) may_have_anothers: bool,
-    /// Whether other arguments came after its verdict.
+    /// How much of its arguments the fragments after its verdict repeat, and whether they hold anything else.
+    pub(super) repeated_len: usize,
     pub(super) has_dropped_arguments: bool,
     pub(super) has_unindexed_fragments: bool,
     /// Whether its last snapshot was `{}`.
@@ -171,6 +172,11 @@ impl Draft {
     /// Whether it is free text that is done, though nothing shows yet that it is whole.
     pub(super) fn is_waiting_free_text(&self) -> bool {
         self.is_closed && self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
+    }
+
+    /// Whether it is a message that is done, and has had a fragment since.
+    pub(super) fn has_late_text(&self) -> bool {
+        self.lane == Lane::Text && self.is_closed && self.is_direct
     }
 
     pub(super) fn verdict(&self) -> Option<&Verdict> {

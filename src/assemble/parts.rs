@@ -157,14 +157,16 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
-        if rarely(self.draft(part).has_verdict()) && !is_placeholder(&payload.text(text)) {
-            self.draft_mut(part).note_late_fragment(&payload.text(text));
+        if rarely(self.draft(part).has_verdict())
+            && let late = payload.text(text)
+            && !is_placeholder(&late)
+        {
+            self.draft_mut(part).note_late_fragment(&late);
             self.break_if_ended_empty(part, payload)?;
         }
         let part = self.split_off_successor(part, text, payload)?;
         self.write_with_care(part, |draft| draft.push(text, payload))?;
         let draft = self.draft_mut(part);
-        draft.is_resumed |= draft.is_closed && lane == Lane::Text;
         if let Some(call) = &mut draft.call {
             call.has_unindexed_fragments |= !matches!(index, Index::Wire(_));
         }
@@ -256,6 +258,10 @@ impl Assembler {
     #[inline(never)]
     pub(super) fn keep(&mut self, lane: Lane, index: Index, json: SlotId, payload: &Payload<'_>) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
+        if lane == Lane::Call && !self.is_open(part) && payload.slot(json).shape != Shape::Member {
+            // A call goes back as its done item had it.
+            return Ok(());
+        }
         let raw = payload.raw(json);
         self.charge(raw.len())?;
         let kept = &mut self.drafts[part as usize].kept;

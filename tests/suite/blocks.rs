@@ -60,8 +60,11 @@ fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
     assert_eq!(anthropic(&at_old_index, "tool_use").verdicts(), [Ok(X), Err(CutOff)]);
     let before_the_stop = [start(0, "a"), input(0, X), start(1, "b"), input(0, Y), stop(0), stop(1)];
     assert_eq!(anthropic(&before_the_stop, "tool_use").verdicts(), [Err(Ambiguous), Err(CutOff)]);
-    let repeated = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, X), stop(1)];
+    let repeated = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, &X[..3]), input(0, &X[3..]), stop(1)];
     assert_eq!(anthropic(&repeated, "tool_use").verdicts(), [Ok(X), Ok("{}")]);
+    let begin = |id| json!({"type": "message_start", "message": {"id": id}});
+    let retried = [begin("m"), start(0, "a"), input(0, X), input(0, Y), begin("n"), start(0, "b"), stop(0)];
+    assert_eq!(anthropic(&retried, "tool_use").verdicts(), [Ok("{}")]);
     let sent_again = [start(0, "a"), stop(0), start(0, "a"), input(0, X), stop(0)];
     assert_eq!(anthropic(&sent_again, "tool_use").verdicts(), [Err(CutOff), Ok(X)]);
 }
@@ -76,7 +79,7 @@ fn a_delta_counts_in_the_forms_that_gateways_give_it() {
     let deltas = [
         json!({"type": "thinking_delta", "thinking": "a", "reasoning_content": "a"}),
         json!({"reasoning_content": "b", "content": "c"}),
-        json!({"type": "text_delta", "text": "d", "content": "d"}),
+        json!({"content": "d", "text": "d"}),
     ];
     let run = anthropic(&deltas.map(|members| delta(0, members)), "end_turn");
     assert_eq!((&*run.turn().reasoning(), &*run.turn().text()), ("ab", "cd"));

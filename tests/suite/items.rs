@@ -61,21 +61,37 @@ fn replayed_text(run: &Run) -> String {
 
 #[test]
 fn a_call_that_is_done_empty_takes_arguments_that_are_stated_later() {
-    let arguments_done = json!({"type": "response.function_call_arguments.done", "output_index": 0, "arguments": X});
     let start = [added(0, call("a", "")), done(0, call("a", ""))];
     assert_eq!(completed(&start, &[call("a", X)]).calls(), [("a", "f", Ok(X))]);
     assert_eq!(completed(&start, &[call("a", X_START)]).verdicts(), [Err(CutOff)]);
     assert_eq!(completed(&start, &[call("a", "{}")]).verdicts(), [Ok("{}")]);
-    for late in [arguments_done, done(0, call("a", X))] {
-        assert_eq!(completed(&[&start[..], &[late]].concat(), &[]).verdicts(), [Ok(X)]);
-    }
+    assert_eq!(completed(&[&start[..], &[done(0, call("a", X))]].concat(), &[]).verdicts(), [Ok(X)]);
     assert_eq!(completed(&[done(0, call("a", "{}"))], &[call("a", X)]).verdicts(), [Ok("{}")]);
 }
 
 #[test]
-fn text_that_follows_its_done_item_goes_back_too() {
-    let events = [added(0, message("")), text_delta("He"), done(0, message("He")), text_delta("llo")];
-    assert_eq!(replayed_text(&completed(&events, &[message("Hello")])), "Hello");
+fn a_call_that_is_done_empty_takes_nothing_else_from_a_later_item() {
+    let with = |mut item: Value, key: &str, value: &str| {
+        item[key] = value.into();
+        item
+    };
+    let start = [done(0, with(call("a", ""), "caller", "c"))];
+    let replay = serde_json::to_value(completed(&start, &[call("a", X)]).turn().replay()).unwrap();
+    assert_eq!(replay, json!([with(call("a", X), "caller", "c")]));
+    assert_eq!(completed(&start, &[with(call("a", X), "status", "incomplete")]).verdicts(), [Err(CutOff)]);
+    assert_eq!(completed(&start, &[with(call("a", X), "name", "g")]).calls()[0], ("a", "f", Ok("{}")));
+
+    let arguments_done = json!({"type": "response.function_call_arguments.done", "output_index": 0, "arguments": X});
+    let at_one_index = [done(0, call("a", "")), arguments_done, done(0, call("b", X))];
+    assert_eq!(completed(&at_one_index, &[]).verdicts(), [Ok("{}"), Ok(X)]);
+}
+
+#[test]
+fn a_message_with_text_after_its_done_item_goes_back_as_the_summary_has_it() {
+    for stated in ["He", "Hello"] {
+        let events = [added(0, message("")), text_delta("He"), done(0, message(stated)), text_delta("llo")];
+        assert_eq!(replayed_text(&completed(&events, &[message("Hello")])), "Hello");
+    }
 }
 
 #[test]

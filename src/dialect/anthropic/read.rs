@@ -1,7 +1,7 @@
 //! Reads an event, a whole message or an error body.
 
 use crate::{
-    delta::{Closing, Delta, Ending, Head, Index, Reader, Words, members, words},
+    delta::{Closing, Delta, Ending, Head, Index, Reader, SlotId, Words, members, words},
     turn::{Count, ExtraKind, FinishReason::*, Lane, Quirk},
 };
 
@@ -169,23 +169,34 @@ fn block_delta(r: &mut Reader) {
         .any(is)
     {
         r.push(Delta::Quirk(Quirk::UnknownDelta));
-        if !tag.is_empty() {
+        if !is("") {
             return r.pass();
         }
     }
     r.skip_tag(&tag);
+    let (mark, mut content, mut reasoning) = (r.mark(), None, None);
     members!(r, {
         "type" => r.pass_tag(),
         "text" => r.append(Lane::Text, Index::Same),
         "partial_json" => r.whole_input(),
         "thinking" => r.append(Lane::Reasoning, Index::Same),
-        "signature" if is("signature_delta") => r.keep(Lane::Reasoning),
+        "signature" if is("signature_delta") || is("") => r.keep(Lane::Reasoning),
         "citation" => r.citations(Some(Index::Same)),
-        // Some gateways pass on a chat delta's members.
-        "content" if tag.is_empty() => r.append(Lane::Text, Index::Same),
-        "reasoning_content" if !is("thinking_delta") => r.append(Lane::Reasoning, Index::Same),
+        "content" if is("") => content = r.text(),
+        "reasoning_content" => reasoning = r.text(),
         _ => if is("compaction_delta") { r.keep(Lane::Other) } else { r.ignore() },
-    })
+    });
+    for (lane, text) in [(Lane::Reasoning, reasoning), (Lane::Text, content)] {
+        text.into_iter().for_each(|text| fall_back(r, mark, lane, text));
+    }
+}
+
+/// Some gateways pass on a chat delta's members. One counts unless the lane has had text since `mark`.
+#[cold]
+fn fall_back(r: &mut Reader, mark: usize, lane: Lane, text: SlotId) {
+    if !r.since(mark).iter().any(|delta| matches!(*delta, Delta::Append { lane: own, .. } if own == lane)) {
+        r.push(Delta::Append { lane, index: Index::Same, text });
+    }
 }
 
 fn usage(r: &mut Reader) {

@@ -46,7 +46,7 @@ fn item(part: &Part) -> Option<Node<'_>> {
     }
 }
 
-/// The content of a message whose done item left out its text, or what came before or after that item's part of it.
+/// The content of a message whose done item left out its text, or what came before it was resumed.
 fn completed_content(message: &Part) -> Option<Node<'_>> {
     let content = message.kept.member("content").unwrap_or("[]");
     let pieces = || node::elements(content);
@@ -55,12 +55,9 @@ fn completed_content(message: &Part) -> Option<Node<'_>> {
         return None;
     }
     let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
-    let (before, after) = message.text.rsplit_once(&stated).filter(|&missing| missing != ("", ""))?;
-    let [before, after] = [before, after].map(|text| {
-        (!text.is_empty())
-            .then(|| object! { "type": "output_text", "text": text, "annotations": Node::Raw("[]") }.into())
-    });
-    Some(Node::array(before.into_iter().chain(pieces().map(Node::Raw)).chain(after)))
+    let missing = message.text.strip_suffix(&stated).filter(|missing| !missing.is_empty())?;
+    let first = object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") };
+    Some(Node::array([first.into()].into_iter().chain(pieces().map(Node::Raw))))
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
