@@ -66,7 +66,7 @@ impl Assembler {
             }
         }
         for part in doubted {
-            self.draft_mut(part).call.iter_mut().for_each(|call| call.may_lack_arguments = true);
+            self.draft_mut(part).doubt_emptiness();
         }
     }
 }

@@ -161,6 +161,13 @@ impl Draft {
         self.call.as_deref_mut().filter(|call| self.lane == Lane::Call && call.verdict.is_none())
     }
 
+    /// Keeps an open call from running as `{}`.
+    pub(super) fn doubt_emptiness(&mut self) {
+        if let Some(call) = self.open_call_mut() {
+            call.may_lack_arguments = true;
+        }
+    }
+
     /// Makes the next arguments those of a new call of the same name, with `id` if there is one.
     pub(super) fn expect_successor(&mut self, id: Option<&str>) {
         self.is_direct = false;

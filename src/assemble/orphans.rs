@@ -72,7 +72,7 @@ impl Assembler {
             Reading::Repaired(text) if is_clean => text,
             _ => {
                 // The orphans may be its own, so its being empty does not show that the indexes are off.
-                self.draft_mut(head).open_call_mut().into_iter().for_each(|call| call.may_lack_arguments = true);
+                self.draft_mut(head).doubt_emptiness();
                 return false;
             }
         };

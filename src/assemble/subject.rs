@@ -18,7 +18,7 @@ pub(super) enum Subject {
     Known(u32),
     /// A closed text that takes more, at the index of this announcement.
     Resumed(u32),
-    /// A part that is done.
+    /// A part that is done or, with `None`, a blank one that must stay so.
     Frozen(Option<u32>),
     /// An announcement that fits a closed item. It is late or repeated, unless more follows it.
     Late,

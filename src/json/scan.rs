@@ -16,6 +16,7 @@ pub(super) const WIDE_BLOCK: usize = 64;
 /// The `N` bytes from `at`, if there are that many.
 #[inline(always)]
 pub(crate) fn chunk_at<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
+    // A sum that wraps gives a range that `get` refuses.
     let chunk = bytes.get(at..at.wrapping_add(N));
     if mostly(chunk.is_some()) { chunk?.first_chunk() } else { None }
 }

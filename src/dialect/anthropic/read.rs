@@ -187,13 +187,13 @@ fn block_delta(r: &mut Reader) {
         _ => if is("compaction_delta") { r.keep(Lane::Other) } else { r.ignore() },
     });
     for (lane, text) in [(Lane::Reasoning, reasoning), (Lane::Text, content)] {
-        text.into_iter().for_each(|text| fall_back(r, mark, lane, text));
+        text.into_iter().for_each(|text| append_if_first(r, mark, lane, text));
     }
 }
 
 /// Some gateways pass on a chat delta's members. One counts unless the lane has had text since `mark`.
 #[cold]
-fn fall_back(r: &mut Reader, mark: usize, lane: Lane, text: SlotId) {
+fn append_if_first(r: &mut Reader, mark: usize, lane: Lane, text: SlotId) {
     if !r.since(mark).iter().any(|delta| matches!(*delta, Delta::Append { lane: own, .. } if own == lane)) {
         r.push(Delta::Append { lane, index: Index::Same, text });
     }

@@ -123,7 +123,7 @@ impl Failure {
 
 /// Reads MiniMax's `base_resp`, which comes with every chunk.
 #[inline(never)]
-pub(super) fn status(r: &mut Reader) {
+pub(super) fn base_resp(r: &mut Reader) {
     let start = r.value_start();
     members!(r, { "status_code" => Failure::default().error_code(r), });
     if r.script.ending == Ending::Error(None) {

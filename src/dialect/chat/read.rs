@@ -1,7 +1,7 @@
 //! Reads a chunk, a whole completion or an error body.
 
 use super::{
-    ending::{Failure, WORDS, native_reason, reveal, status},
+    ending::{Failure, WORDS, base_resp, native_reason, reveal},
     message::message,
 };
 use crate::{
@@ -46,7 +46,7 @@ pub(super) fn payload(r: &mut Reader) {
         "error" | "error_message" => r.error(),
         "type" => words!(r.word(), { "error" => r.end(Ending::Error(None)), _ => {}, }),
         "error_code" => failure.error_code(r),
-        "base_resp" => status(r),
+        "base_resp" => base_resp(r),
         "status" | "statusCode" | "status_code" => failure.status(r),
         "code" => failure.code(r),
         "message" | "error_msg" => failure.message(r),
