@@ -277,6 +277,7 @@ impl Delta {
             Self::Append { index, .. }
             | Self::Fallback { index, .. }
             | Self::Open { index, .. }
+            | Self::Entry { index, .. }
             | Self::Snapshot { index, .. }
             | Self::Close { index, .. }
             | Self::Keep { index, .. } => Some(index),

@@ -139,7 +139,7 @@ fn block(r: &mut Reader, index: Index) {
 fn block_delta(r: &mut Reader) {
     members!(r, {
         "text" => r.append(Lane::Text, Index::Same),
-        "toolUse" => members!(r, { "input" => r.append(Lane::Call, Index::Same), }),
+        "toolUse" => tool_delta(r),
         "reasoningContent" => reasoning(r),
         "citation" => r.citations(Some(Index::Same)),
         "toolResult" | "image" => r.keep(Lane::Other),
@@ -148,6 +148,20 @@ fn block_delta(r: &mut Reader) {
             r.keep(Lane::Other);
         },
     })
+}
+
+/// Some models name their call here, and send no start.
+fn tool_delta(r: &mut Reader) {
+    let (mut head, mut arguments) = (Head::default(), None);
+    members!(r, {
+        "input" => arguments = r.arguments(),
+        "toolUseId" => head.id = r.text(),
+        "name" => head.name = r.text(),
+    });
+    match head.id.or(head.name) {
+        None => r.push_with(arguments, |text| Delta::Append { lane: Lane::Call, index: Index::Same, text }),
+        Some(_) => r.push(Delta::Entry { index: Index::Same, head, arguments, is_listed: false }),
+    }
 }
 
 fn reasoning(r: &mut Reader) {
