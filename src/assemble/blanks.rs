@@ -7,23 +7,18 @@ use super::{
     draft::{Call, Draft},
     verdict::{Reading, is_placeholder, judge},
 };
-use crate::{
-    delta::{Head, Payload, SlotId},
-    turn::{BrokenReason, CallData, CallKind, Lane, Quirks},
-};
+use crate::turn::{BrokenReason, CallData, CallKind, Lane, Quirks};
 
 impl Draft {
-    /// Whether it is an open call with no arguments. A snapshot of `{}` is the server's word that it needs none.
+    /// Whether it is a function call with no verdict. A snapshot of `{}` is the server's word that it needs nothing.
     #[inline(always)]
-    pub(super) fn is_blank_call(&self) -> bool {
-        let may_get_some = |call: &Call| call.head.kind == CallKind::Function && !call.is_stated_empty;
-        self.open_call().is_some_and(may_get_some) && is_placeholder(self.current())
+    pub(super) fn takes_arguments(&self) -> bool {
+        self.open_call().is_some_and(|call| call.head.kind == CallKind::Function && !call.is_stated_empty)
     }
 
-    /// As `is_blank_call`, and `head` gives it no other name or id.
-    pub(super) fn is_blank_call_with(&self, head: Head, payload: &Payload<'_>) -> bool {
-        let fits = |stated: Option<SlotId>, own| stated.is_none_or(|slot| own == Some(&*payload.text(slot)));
-        self.is_blank_call() && fits(head.name, self.name()) && fits(head.id, self.wire_id())
+    #[inline(always)]
+    pub(super) fn is_blank_call(&self) -> bool {
+        self.takes_arguments() && is_placeholder(self.current())
     }
 
     /// Notes a fragment that came after the verdict.
@@ -35,7 +30,7 @@ impl Draft {
         };
         match CallData::of(verdict).arguments().get(*repeated_len..).is_some_and(|rest| rest.starts_with(text)) {
             true => *repeated_len += text.len(),
-            false => *has_dropped_arguments = true,
+            false => *has_dropped_arguments |= !is_placeholder(text),
         }
     }
 

@@ -56,7 +56,11 @@ impl Assembler {
                 part
             }
             // Some gateways give a call's arguments only after its done item.
-            Subject::Frozen(Some(part)) if lane == Lane::Call && self.draft(part).is_blank_call_with(head, payload) => {
+            Subject::Frozen(Some(part))
+                if lane == Lane::Call
+                    && self.draft(part).takes_arguments()
+                    && self.draft(part).has_name(head.name, payload) =>
+            {
                 self.selected = Some(part);
                 return Ok(());
             }
@@ -171,7 +175,7 @@ impl Assembler {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         let draft = self.draft_mut(part);
         // Only a whole item, which has a name and ids, can select a call that is done.
-        if draft.is_closed && !(index == Index::Same && draft.is_blank_call()) {
+        if draft.is_closed && !(index == Index::Same && draft.takes_arguments()) {
             return Ok(());
         }
         let is_json = draft.call.as_ref().is_some_and(|call| call.head.kind != CallKind::FreeText);

@@ -29,7 +29,7 @@ pub(super) struct Draft {
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     pub(super) is_cut: bool,
-    /// Whether it was opened again after it had closed.
+    /// Whether it was opened again, or got more text, after it had closed.
     pub(super) is_resumed: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
@@ -200,6 +200,11 @@ impl Draft {
 
     pub(super) fn name(&self) -> Option<&str> {
         Some(&*self.call.as_ref()?.head().name).filter(|name| !name.is_empty())
+    }
+
+    /// Whether an event that states `name`, or none, may be about it.
+    pub(super) fn has_name(&self, name: Option<SlotId>, payload: &Payload<'_>) -> bool {
+        name.is_none_or(|name| self.name() == Some(&payload.text(name)))
     }
 
     /// Whether the arguments are one whole JSON value. Free text never is.

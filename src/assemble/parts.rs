@@ -157,12 +157,12 @@ impl Assembler {
     ) -> Applied {
         let Some(part) = self.find_or_open(lane, index, payload)? else { return Ok(()) };
         self.choice_mut()?.has_streamed[lane as usize] = true;
-        if rarely(self.draft(part).has_verdict())
-            && let late = payload.text(text)
-            && !is_placeholder(&late)
-        {
+        if rarely(self.draft(part).has_verdict()) {
+            let late = payload.text(text);
             self.draft_mut(part).note_late_fragment(&late);
-            self.break_if_ended_empty(part, payload)?;
+            if !is_placeholder(&late) {
+                self.break_if_ended_empty(part, payload)?;
+            }
         }
         let part = self.split_off_successor(part, text, payload)?;
         self.write_with_care(part, |draft| draft.push(text, payload))?;
@@ -170,6 +170,7 @@ impl Assembler {
         if let Some(call) = &mut draft.call {
             call.has_unindexed_fragments |= !matches!(index, Index::Wire(_));
         }
+        draft.is_resumed |= draft.is_closed && lane == Lane::Text;
         draft.is_direct = draft.corrected.is_none()
             && match draft.lane {
                 Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),

@@ -233,7 +233,7 @@ impl Clues<'_> {
     }
 
     fn has_the_name(&self, part: u32) -> bool {
-        self.name.is_none_or(|name| self.draft(part).name() == Some(&self.payload.text(name)))
+        self.draft(part).has_name(self.name, self.payload)
     }
 
     fn is_open(&self, part: u32) -> bool {

@@ -49,6 +49,22 @@ fn a_call_ends_at_its_stop_only_if_its_verdict_is_certain() {
 }
 
 #[test]
+fn a_bedrock_delta_may_name_its_call() {
+    let named = |input: Value| json!({"toolUseId": "a", "name": "f", "input": input});
+    let cases = [
+        (vec![named(X.into())], X),
+        (vec![named(Value::Null)], "{}"),
+        (vec![named(X[..3].into()), named(X[3..].into())], X),
+        (vec![named(Value::Null), json!({"input": {"x": 1}})], X),
+    ];
+    for (tools, arguments) in cases {
+        let delta = |tool| json!({"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"toolUse": tool}}});
+        let events = tools.iter().map(delta).chain([json!({"messageStop": {"stopReason": "tool_use"}})]);
+        assert_eq!(decode(Dialect::Bedrock, sse(events)).calls(), [("a", "f", Ok(arguments))]);
+    }
+}
+
+#[test]
 fn a_start_on_a_closed_key_opens_a_new_part() {
     let run = anthropic(&[start(0, "a"), input(0, X), stop(0), start(0, "a"), input(0, Y), stop(0)], "tool_use");
     assert_eq!((run.verdicts(), run.quirks()), (vec![Ok(X), Ok(Y)], vec![IdDuplicated]));
@@ -62,6 +78,9 @@ fn an_empty_call_is_cut_off_if_its_arguments_seem_to_have_gone_to_another() {
     assert_eq!(anthropic(&before_the_stop, "tool_use").verdicts(), [Err(Ambiguous), Err(CutOff)]);
     let repeated = [start(0, "a"), input(0, X), stop(0), start(1, "b"), input(0, &X[..3]), input(0, &X[3..]), stop(1)];
     assert_eq!(anthropic(&repeated, "tool_use").verdicts(), [Ok(X), Ok("{}")]);
+    let pieces = [r#"{"x":"#, " ", "null", "}"].map(|text| input(0, text));
+    let repeated = [&[start(0, "a")], &pieces[..], &[stop(0), start(1, "b")], &pieces, &[stop(1)]].concat();
+    assert_eq!(anthropic(&repeated, "tool_use").verdicts(), [Ok(r#"{"x": null}"#), Ok("{}")]);
     let begin = |id| json!({"type": "message_start", "message": {"id": id}});
     let retried = [begin("m"), start(0, "a"), input(0, X), input(0, Y), begin("n"), start(0, "b"), stop(0)];
     assert_eq!(anthropic(&retried, "tool_use").verdicts(), [Ok("{}")]);

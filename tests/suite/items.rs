@@ -67,6 +67,8 @@ fn a_call_that_is_done_empty_takes_arguments_that_are_stated_later() {
     assert_eq!(completed(&start, &[call("a", "{}")]).verdicts(), [Ok("{}")]);
     assert_eq!(completed(&[&start[..], &[done(0, call("a", X))]].concat(), &[]).verdicts(), [Ok(X)]);
     assert_eq!(completed(&[done(0, call("a", "{}"))], &[call("a", X)]).verdicts(), [Ok("{}")]);
+    assert_eq!(completed(&start, &[call("b", X)]).calls(), [("a", "f", Ok(X))]);
+    assert_eq!(completed(&[&start[..], &[delta(X_START)]].concat(), &[call("a", X)]).verdicts(), [Ok(X)]);
 }
 
 #[test]
@@ -78,7 +80,9 @@ fn a_call_that_is_done_empty_takes_nothing_else_from_a_later_item() {
     let start = [done(0, with(call("a", ""), "caller", "c"))];
     let replay = serde_json::to_value(completed(&start, &[call("a", X)]).turn().replay()).unwrap();
     assert_eq!(replay, json!([with(call("a", X), "caller", "c")]));
-    assert_eq!(completed(&start, &[with(call("a", X), "status", "incomplete")]).verdicts(), [Err(CutOff)]);
+    let incomplete = [with(call("a", X), "status", "incomplete")];
+    assert_eq!(completed(&start, &incomplete).verdicts(), [Err(CutOff)]);
+    assert_eq!(completed(&[&start[..], &[delta(X)]].concat(), &incomplete).verdicts(), [Err(CutOff)]);
     assert_eq!(completed(&start, &[with(call("a", X), "name", "g")]).calls()[0], ("a", "f", Ok("{}")));
 
     let arguments_done = json!({"type": "response.function_call_arguments.done", "output_index": 0, "arguments": X});
@@ -87,10 +91,12 @@ fn a_call_that_is_done_empty_takes_nothing_else_from_a_later_item() {
 }
 
 #[test]
-fn a_message_with_text_after_its_done_item_goes_back_as_the_summary_has_it() {
+fn a_message_with_text_after_its_done_item_goes_back_whole() {
     for stated in ["He", "Hello"] {
         let events = [added(0, message("")), text_delta("He"), done(0, message(stated)), text_delta("llo")];
-        assert_eq!(replayed_text(&completed(&events, &[message("Hello")])), "Hello");
+        for summary in [&[message("Hello")][..], &[message(stated)], &[]] {
+            assert_eq!(replayed_text(&completed(&events, summary)), "Hello", "{stated} and {summary:?}");
+        }
     }
 }
 

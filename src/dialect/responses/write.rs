@@ -46,8 +46,8 @@ fn item(part: &Part) -> Option<Node<'_>> {
     }
 }
 
-/// The content of a message whose done item left out its text, or what came before it was resumed.
-fn completed_content(message: &Part) -> Option<Node<'_>> {
+/// The content of a message whose done item left out its text, or what came before or after the part that it states.
+fn completed_content<'a>(message: &'a Part) -> Option<Node<'a>> {
     let content = message.kept.member("content").unwrap_or("[]");
     let pieces = || node::elements(content);
     let has_text = |piece| node::values_of(piece, "text").any(|text| text.starts_with('"') && text != "\"\"");
@@ -55,9 +55,16 @@ fn completed_content(message: &Part) -> Option<Node<'_>> {
         return None;
     }
     let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
-    let missing = message.text.strip_suffix(&stated).filter(|missing| !missing.is_empty())?;
-    let first = object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") };
-    Some(Node::array([first.into()].into_iter().chain(pieces().map(Node::Raw))))
+    // Fragments that trail the done item may only say its end again.
+    let piece = |missing: Option<&'a str>| {
+        let missing = missing.filter(|missing| !stated.ends_with(missing))?;
+        Some(object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") }.into())
+    };
+    let (before, after) = match piece(message.text.strip_suffix(&stated)) {
+        None => (None, Some(piece(message.text.strip_prefix(&stated))?)),
+        before => (before, None),
+    };
+    Some(Node::array(before.into_iter().chain(pieces().map(Node::Raw)).chain(after)))
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
