@@ -8,7 +8,7 @@ use std::{
 
 use toolstream::{BrokenCall, Event, ToolCall};
 
-use crate::{Ending, Report, visible::Visible};
+use crate::{Ending, Output, Report, visible::Visible};
 
 #[derive(Default)]
 pub struct Transcript {
@@ -26,7 +26,7 @@ struct Preview {
 
 impl Transcript {
     /// Starts a new line, with a label, unless the last one is already this part's.
-    fn switch_to(&mut self, choice: u32, part: u32, label: fmt::Arguments<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn switch_to(&mut self, choice: u32, part: u32, label: fmt::Arguments<'_>, out: &mut Output) -> io::Result<()> {
         if self.current != Some(part) {
             self.line(choice, label, out)?;
             self.current = Some(part);
@@ -40,7 +40,7 @@ impl Transcript {
         choice: u32,
         part: u32,
         call: Result<&ToolCall, &BrokenCall>,
-        out: &mut dyn Write,
+        out: &mut Output,
     ) -> io::Result<()> {
         let shown = self.open_calls.remove(&part).unwrap_or_default();
         match call {
@@ -53,7 +53,7 @@ impl Transcript {
         }
     }
 
-    fn line(&mut self, choice: u32, start: fmt::Arguments<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn line(&mut self, choice: u32, start: fmt::Arguments<'_>, out: &mut Output) -> io::Result<()> {
         if self.current.take().is_some() {
             writeln!(out)?;
         }
@@ -65,7 +65,7 @@ impl Transcript {
 }
 
 impl Report for Transcript {
-    fn event(&mut self, event: &Event<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn event(&mut self, event: &Event<'_>, out: &mut Output) -> io::Result<()> {
         let (choice, part, label, text) = match event {
             Event::Text { choice, part, text, .. } => (choice, part, "", text),
             Event::Reasoning { choice, part, text, .. } => (choice, part, "[reasoning] ", text),
@@ -101,7 +101,7 @@ impl Report for Transcript {
         write!(out, "{}", Visible::lines(text))
     }
 
-    fn end(&mut self, Ending { turn, .. }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, .. }: Ending<'_>, out: &mut Output) -> io::Result<()> {
         self.line(0, format_args!(""), out)?;
         if let Some(usage) = turn.usage() {
             writeln!(out, "[usage] {} in, {} out", usage.total_input_tokens(), usage.total_output_tokens())?;

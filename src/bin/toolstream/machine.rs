@@ -12,16 +12,16 @@ use serde_json::{
 };
 use toolstream::{BrokenCall, CallKind, Choice, Dialect, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
 
-use crate::{Ending, Report, visible::find_active};
+use crate::{Ending, Output, Report, visible::find_active};
 
 pub struct Summary;
 
 impl Report for Summary {
-    fn event(&mut self, _: &Event<'_>, _: &mut dyn Write) -> io::Result<()> {
+    fn event(&mut self, _: &Event<'_>, _: &mut Output) -> io::Result<()> {
         Ok(())
     }
 
-    fn end(&mut self, Ending { turn, error, dialect }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, error, dialect }: Ending<'_>, out: &mut Output) -> io::Result<()> {
         // A turn that passed a limit is too large to copy once more.
         let has_replay = outcome(error) != "limit";
         let summary = TurnJson {
@@ -41,7 +41,7 @@ impl Report for Summary {
 pub struct EventLines;
 
 impl Report for EventLines {
-    fn event(&mut self, event: &Event<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn event(&mut self, event: &Event<'_>, out: &mut Output) -> io::Result<()> {
         let line = match *event {
             Event::Start { ref id, ref model, .. } => Line::Start { id: id.as_deref(), model: model.as_deref() },
             Event::Text { choice, part, ref text, .. } => Line::Text { choice, part, text },
@@ -68,7 +68,7 @@ impl Report for EventLines {
         write_line(&line, out)
     }
 
-    fn end(&mut self, Ending { turn, error, .. }: Ending<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn end(&mut self, Ending { turn, error, .. }: Ending<'_>, out: &mut Output) -> io::Result<()> {
         write_line(&Line::End { outcome: outcome(error), error: error.map(ErrorJson::from), quirks: quirks(turn) }, out)
     }
 }
@@ -240,7 +240,7 @@ fn snake_case(variant: impl std::fmt::Debug) -> String {
     name
 }
 
-fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+fn write_line(value: &impl Serialize, out: &mut Output) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, OneInertLine))?;
     out.write_all(b"\n")
 }

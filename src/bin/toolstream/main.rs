@@ -6,7 +6,7 @@ mod visible;
 
 use std::{
     fs::File,
-    io::{self, BufWriter, Read, Write},
+    io::{self, BufWriter, Read, StdoutLock, Write},
     num::NonZeroUsize,
     path::PathBuf,
     process::ExitCode,
@@ -37,10 +37,13 @@ struct Arguments {
     file: Option<PathBuf>,
 }
 
+/// Not a `dyn Write`, since an event takes some thirty small writes.
+type Output = BufWriter<StdoutLock<'static>>;
+
 /// One of the command's three formats.
 trait Report {
-    fn event(&mut self, event: &Event<'_>, out: &mut dyn Write) -> io::Result<()>;
-    fn end(&mut self, ending: Ending<'_>, out: &mut dyn Write) -> io::Result<()>;
+    fn event(&mut self, event: &Event<'_>, out: &mut Output) -> io::Result<()>;
+    fn end(&mut self, ending: Ending<'_>, out: &mut Output) -> io::Result<()>;
 }
 
 struct Ending<'a> {
@@ -84,7 +87,7 @@ fn decode(arguments: &Arguments, input: &mut dyn Read) -> Result<(), Failure> {
         _ => &mut human::Transcript::default(),
     };
     let out = &mut BufWriter::with_capacity(READ_BYTES, io::stdout().lock());
-    let mut show = |events: Events<'_>, out: &mut dyn Write| {
+    let mut show = |events: Events<'_>, out: &mut Output| {
         events.flatten().try_for_each(|event| report.event(&event, out)).map_err(Failure::Output)
     };
     let mut decoder = arguments.dialect.map_or_else(Decoder::detecting, Decoder::new);
