@@ -207,7 +207,7 @@ fn a_gemini_prompt_is_blocked_only_for_a_stated_reason() {
 
 #[test]
 fn a_word_for_a_servers_own_failure_completes_the_stream_but_not_cleanly() {
-    for word in ["abort", "network_error", "insufficient_system_resource"] {
+    for word in ["abort", "network_error", "insufficient_system_resource", "overloaded_error"] {
         let run = decode(Dialect::Chat, sse([entry(0, "a", "f", ""), finish(word)]) + DONE);
         assert_eq!((run.error_kind(), run.verdicts()), (None, vec![Err(CutOff)]));
         assert_eq!(run.turn().finish().unwrap().reason(), FinishReason::Failed);

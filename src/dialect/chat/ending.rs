@@ -41,6 +41,11 @@ pub(super) const WORDS: Words = &[
     ("abort", Failed),
     ("network_error", Failed),
     ("insufficient_system_resource", Failed),
+    // Portkey gives the type of Anthropic's error as the reason.
+    ("overloaded_error", Failed),
+    ("api_error", Failed),
+    ("rate_limit_error", Failed),
+    ("timeout_error", Failed),
 ];
 
 /// Reads OpenRouter's `native_finish_reason`.
