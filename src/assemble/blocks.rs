@@ -166,7 +166,7 @@ impl Assembler {
         }
     }
 
-    /// A valid snapshot replaces the fragments, but `""` and `{}` erase nothing.
+    /// A valid snapshot replaces the fragments, but `""`, `{}` and `null` erase nothing.
     #[inline(never)]
     pub(super) fn apply_snapshot(&mut self, lane: Lane, index: Index, payload: &Payload<'_>) -> Applied {
         let Some(snapshot) = self.snapshot.replace(String::new()).filter(|text| !text.is_empty()) else {
@@ -186,6 +186,7 @@ impl Assembler {
         if is_empty || draft.current() == snapshot {
             return Ok(());
         }
+        let is_useless = |text| is_placeholder(text) || json::validate(text).is_err();
         match snapshot.strip_prefix(draft.current()) {
             Some(_) if draft.text.is_empty() && draft.corrected.is_none() => {
                 self.write_with_care(part, |draft| draft.push_owned(snapshot))
@@ -197,7 +198,7 @@ impl Assembler {
             None if draft.is_resumed && draft.current().ends_with(&snapshot) => Ok(()),
             None if draft.is_resumed => self.write_with_care(part, |draft| draft.push_str(&snapshot)),
             // A placeholder is no better than broken text: it could run as a call with no arguments.
-            _ if is_json && !is_placeholder(draft.current()) && json::validate(&snapshot).is_err() => Ok(()),
+            _ if is_json && !is_placeholder(draft.current()) && is_useless(&snapshot) => Ok(()),
             _ => {
                 self.quirks.insert(Quirk::FragmentsReplaced);
                 self.set_correction(part, snapshot)

@@ -37,7 +37,9 @@ impl Assembler {
             self.quirks.insert(Quirk::IndexMissing);
         }
 
-        let selected = self.select(wire_index, id, name.is_some(), is_listed);
+        // Only a dialect with blocks closes a call before the end.
+        let selected =
+            self.select(wire_index, id, name.is_some(), is_listed).filter(|&part| name.is_none() || self.is_open(part));
         let name = name.filter(|&name| name != "null" || !self.is_later_fragment(selected, id, arguments.is_some()));
         let split = selected.zip(name).map_or(Split::No, |(part, name)| self.split(part, id, name, is_listed));
         let part = match (selected, split) {

@@ -51,6 +51,8 @@ fn a_call_ends_at_its_stop_only_if_its_verdict_is_certain() {
 #[test]
 fn a_bedrock_delta_may_name_its_call() {
     let named = |input: Value| json!({"toolUseId": "a", "name": "f", "input": input});
+    let delta = |tool| json!({"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"toolUse": tool}}});
+    let end = json!({"messageStop": {"stopReason": "tool_use"}});
     let cases = [
         (vec![named(X.into())], X),
         (vec![named(Value::Null)], "{}"),
@@ -58,10 +60,13 @@ fn a_bedrock_delta_may_name_its_call() {
         (vec![named(Value::Null), json!({"input": {"x": 1}})], X),
     ];
     for (tools, arguments) in cases {
-        let delta = |tool| json!({"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"toolUse": tool}}});
-        let events = tools.iter().map(delta).chain([json!({"messageStop": {"stopReason": "tool_use"}})]);
+        let events = tools.into_iter().map(delta).chain([end.clone()]);
         assert_eq!(decode(Dialect::Bedrock, sse(events)).calls(), [("a", "f", Ok(arguments))]);
     }
+    let (stop, next) =
+        (json!({"contentBlockStop": {"contentBlockIndex": 1}}), json!({"toolUseId": "b", "name": "f", "input": Y}));
+    let run = decode(Dialect::Bedrock, sse([delta(named(Value::Null)), stop, delta(next), end]));
+    assert_eq!(run.calls(), [("a", "f", Ok("{}")), ("b", "f", Ok(Y))]);
 }
 
 #[test]

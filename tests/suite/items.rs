@@ -109,12 +109,13 @@ fn a_content_part_delta_is_text() {
 #[test]
 fn a_valid_snapshot_replaces_the_fragments_but_an_empty_one_erases_nothing() {
     let padded = format!("{X} ");
-    let cases: [(&str, &str, Verdict<'_>, &[Quirk]); 11] = [
+    let cases: [(&str, &str, Verdict<'_>, &[Quirk]); 12] = [
         (X, X, Ok(X), &[]),
         ("", X, Ok(X), &[]),
         (X_START, X, Ok(X), &[]),
         (X, "", Ok(X), &[]),
         (X, "{ }", Ok(X), &[]),
+        (X, "null", Ok(X), &[]),
         (X, X_START, Ok(X), &[]),
         (X, r#"{"x":1}{"y":2}"#, Ok(X), &[]),
         (X, Y, Ok(Y), &[FragmentsReplaced]),
@@ -456,6 +457,8 @@ fn a_message_may_go_on_at_the_index_of_a_call() {
         let run = completed(&[&first[..], last, &[done(1, message("!"))]].concat(), &[]);
         assert_eq!((run.turn().text(), replayed_text(&run)), ("Hi!".into(), "Hi!".into()));
     }
+    let run = completed(&[&first[..], &[added(1, message("")), done(1, message("! Oh, Hi"))]].concat(), &[]);
+    assert_eq!(replayed_text(&run), run.turn().text());
 }
 
 #[test]
