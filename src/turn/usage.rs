@@ -115,7 +115,8 @@ impl Usage {
             .unwrap_or(0)
     }
 
-    /// Every token that was read for this response, cached or not.
+    /// Every token that was read for this response, cached or not. That includes audio and, for Anthropic, compaction,
+    /// advisors and attempts that were declined.
     pub fn total_input_tokens(&self) -> u64 {
         const KEYS: &[&str] = &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
         let with_cache = self.sum(&[Count::Input, Count::CacheRead, Count::CacheWrite]);
