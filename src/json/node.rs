@@ -13,6 +13,8 @@ use super::{cursor::Cursor, reserved, text::unescape};
 pub(crate) enum Node<'a> {
     /// JSON text that one of our scanners accepted.
     Raw(&'a str),
+    /// As `Raw`, with some keys renamed.
+    Renamed(String),
     String(Cow<'a, str>),
     Array(Vec<Node<'a>>),
     Object(Object<'a>),
@@ -109,10 +111,11 @@ impl Serialize for Node<'_> {
         match self {
             Self::Raw(raw) => match serde_json::from_str::<&RawValue>(raw) {
                 Ok(raw) => raw.serialize(serializer),
-                Err(_) => {
-                    RawValue::from_string(reserved::rename_all(raw)).map_err(S::Error::custom)?.serialize(serializer)
-                }
+                Err(_) => RawValue::from_string(reserved::rename_all(raw, reserved::by_serde_json))
+                    .map_err(S::Error::custom)?
+                    .serialize(serializer),
             },
+            Self::Renamed(raw) => Node::Raw(raw).serialize(serializer),
             Self::String(text) => serializer.serialize_str(text),
             Self::Array(elements) => serializer.collect_seq(elements),
             Self::Object(object) => {

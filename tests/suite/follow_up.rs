@@ -451,8 +451,9 @@ fn a_block_that_an_interruption_left_unfinished_does_not_go_back() {
     let signed = json!([{"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}]);
     assert_eq!(replayed_blocks(Dialect::Anthropic, &signed, "max_tokens"), signed);
 
-    for (event, count) in [("response.output_item.added", 0), ("response.output_item.done", 1)] {
-        let event = json!({"type": event, "item": {"type": "reasoning", "id": "r", "summary": []}});
+    for (stage, encrypted, count) in [("added", Some(SIGNATURE), 0), ("done", None, 0), ("done", Some(SIGNATURE), 1)] {
+        let item = json!({"type": "reasoning", "id": "r", "summary": [], "encrypted_content": encrypted});
+        let event = json!({"type": format!("response.output_item.{stage}"), "item": item});
         assert_eq!(decode(Dialect::Responses, sse([event])).turn().replay().len(), count);
     }
 }
@@ -491,6 +492,27 @@ fn bedrock_gets_back_only_names_that_it_allows() {
         json!({"toolUse": {"toolUseId": "a", "name": format!("tabs.open-{}", "é".repeat(60)), "input": {"x": 1}}});
     let run = decode(Dialect::Bedrock, json!({"output": {"message": {"content": [call]}}}).to_string());
     assert_eq!(replay(run.turn())[0]["content"][0]["toolUse"]["name"], format!("tabs_open-{}", "_".repeat(54)));
+}
+
+#[test]
+fn anthropic_gets_back_no_name_over_200_bytes() {
+    let blocks = json!([{"type": "tool_use", "id": "a", "name": format!("a{}", "é".repeat(200)), "input": {"x": 1}}]);
+    assert_eq!(replayed_blocks(Dialect::Anthropic, &blocks, "tool_use")[0]["name"], format!("a{}", "é".repeat(99)));
+}
+
+#[test]
+fn bedrock_gets_no_key_that_it_refuses() {
+    let call = |key: &str| json!([{"toolUse": {"toolUseId": "a", "name": "f", "input": {"edits": [{key: "", "x": "\"\":"}]}}}]);
+    assert_eq!(replayed_blocks(Dialect::Bedrock, &call(""), "tool_use"), call("_"));
+
+    let turn = Case::tool_turn(Dialect::Bedrock).whole().outcome.unwrap();
+    for (result, is_json) in
+        [(json!({"a": {"__type": 1}}), false), (json!({"": 1}), false), (json!({"a": "__type"}), true)]
+    {
+        let messages = follow_up(&turn, calls(&turn).iter().map(|call| call.reply_json(&result).unwrap()));
+        let expected = if is_json { json!({"json": result}) } else { json!({"text": result.to_string()}) };
+        assert_eq!(messages[1]["content"][0]["toolResult"]["content"][0], expected);
+    }
 }
 
 #[test]

@@ -16,7 +16,11 @@ impl Tree {
 
     /// The arguments so far, from their text. With none, the first path skips an element, which is a fault too.
     pub(super) fn of(text: &str) -> Result<Self, BrokenReason> {
-        text.parse().ok().filter(|_| reserved::keys(text).is_empty()).map(Self).ok_or(BrokenReason::Malformed)
+        text.parse()
+            .ok()
+            .filter(|_| reserved::keys(text, reserved::by_serde_json).is_empty())
+            .map(Self)
+            .ok_or(BrokenReason::Malformed)
     }
 
     pub(super) fn has(&self, path: &[Step<'_>]) -> bool {

@@ -13,6 +13,9 @@ use crate::{
     turn::{Choice, Lane, Part},
 };
 
+/// A model can run its arguments into the name, and the API refuses a longer one in the history too.
+const MAX_NAME_BYTES: usize = 200;
+
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut citations = citations_by_part(choice);
     let mut parts = Vec::from_iter(standing_parts(choice).filter(|part| !is_void(part)));
@@ -45,8 +48,8 @@ fn lacks(part: &Part, keys: [&str; 2]) -> bool {
 fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {
     let kept = part.kept.object();
     if let Some(call) = Call::of(part) {
-        let block =
-            object! { "type": "tool_use", "id": call.id, "name": call.name, "input": Node::Raw(call.arguments) };
+        let name = &call.name[..call.name.floor_char_boundary(MAX_NAME_BYTES)];
+        let block = object! { "type": "tool_use", "id": call.id, "name": name, "input": Node::Raw(call.arguments) };
         return Some(block.with_some("toolset_name", call.data.head.namespace.as_deref()).and(kept));
     }
     Some(match part.lane {

@@ -9,7 +9,10 @@ use crate::{
         Call, Offer, Unsupported, citations_by_part, drop_blank_text, drop_unfinished, each_answer, is_blank, joined,
         message_of, whole_input,
     },
-    json::node::{self, Node, Object, object},
+    json::{
+        node::{self, Node, Object, object},
+        reserved,
+    },
     request::{Answer, Function, ToolChoice},
     turn::{Choice, Lane, Part},
 };
@@ -25,7 +28,7 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
 
 fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
     if let Some(call) = Call::of(part) {
-        return object! { "toolUse": object! { "toolUseId": call.id, "name": allowed_name(call.name), "input": Node::Raw(call.arguments) } };
+        return object! { "toolUse": object! { "toolUseId": call.id, "name": allowed_name(call.name), "input": input(call.arguments) } };
     }
     let text = object! { "text": &*part.text };
     match (part.lane, citations, blob(node::values_of(part.kept.as_str(), "redactedContent"))) {
@@ -57,6 +60,19 @@ fn allowed_name(name: &str) -> String {
     name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
+/// The API refuses an empty key, though its own model wrote it.
+fn input(arguments: &str) -> Node<'_> {
+    match arguments.contains(r#""""#) {
+        true => Node::Renamed(reserved::rename_all(arguments, str::is_empty)),
+        false => Node::Raw(arguments),
+    }
+}
+
+/// Whether the API takes a result as JSON. It reads a `__type` as the name of one of its own types.
+fn is_document(json: &str) -> bool {
+    reserved::keys(json, |key| matches!(key, "" | "__type")).is_empty()
+}
+
 /// A block that the provider made. It has one key; its start and its deltas each kept a value of that key.
 fn other_block(part: &Part) -> Object<'_> {
     let kept = part.kept.as_str();
@@ -78,7 +94,7 @@ fn other_block(part: &Part) -> Object<'_> {
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
     let results = each_answer(answers, |Answer { call, is_failure, output, .. }| {
-        let content = match output.json_starting('{') {
+        let content = match output.json_starting('{').filter(|json| is_document(json)) {
             Some(json) => object! { "json": Node::Raw(json) },
             None if is_blank(output.as_str()) => object! { "text": "(no output)" },
             None => object! { "text": output.as_str() },

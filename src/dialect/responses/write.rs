@@ -11,7 +11,9 @@ use crate::{
 
 pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
     let mut parts = Vec::from_iter(&choice.parts);
-    drop_unfinished(choice, &mut parts, |part| part.lane == Lane::Reasoning && !part.is_closed);
+    // The API refuses a reference to stored reasoning without the item that followed it.
+    let stands_alone = |part: &Part| part.is_closed && part.kept.member("encrypted_content").is_some();
+    drop_unfinished(choice, &mut parts, |part| part.lane == Lane::Reasoning && !stands_alone(part));
     parts.into_iter().filter_map(item).collect()
 }
 
@@ -47,7 +49,7 @@ fn item(part: &Part) -> Option<Node<'_>> {
 }
 
 /// The content of a message whose done item left out its text, or what came before or after the part that it states.
-fn completed_content<'a>(message: &'a Part) -> Option<Node<'a>> {
+fn completed_content(message: &Part) -> Option<Node<'_>> {
     let content = message.kept.member("content").unwrap_or("[]");
     let pieces = || node::elements(content);
     let has_text = |piece| node::values_of(piece, "text").any(|text| text.starts_with('"') && text != "\"\"");
@@ -55,16 +57,14 @@ fn completed_content<'a>(message: &'a Part) -> Option<Node<'a>> {
         return None;
     }
     let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
-    // Fragments that trail the done item may only say its end again.
-    let piece = |missing: Option<&'a str>| {
-        let missing = missing.filter(|missing| !stated.ends_with(missing))?;
-        Some(object! { "type": "output_text", "text": missing, "annotations": Node::Raw("[]") }.into())
-    };
-    let (before, after) = match piece(message.text.strip_suffix(&stated)) {
-        None => (None, Some(piece(message.text.strip_prefix(&stated))?)),
-        before => (before, None),
-    };
-    Some(Node::array(before.into_iter().chain(pieces().map(Node::Raw)).chain(after)))
+    let piece = |text| Node::from(object! { "type": "output_text", "text": text, "annotations": Node::Raw("[]") });
+    let mut content = Vec::from_iter(pieces().map(Node::Raw));
+    match message.text.strip_suffix(&stated).filter(|&before| !before.is_empty() && before != stated) {
+        Some(before) => content.insert(0, piece(before)),
+        // Fragments that trail the done item may only say its end again.
+        None => content.push(piece(message.text.strip_prefix(&stated).filter(|after| !stated.ends_with(after))?)),
+    }
+    Some(Node::Array(content))
 }
 
 pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Node<'a>> {
