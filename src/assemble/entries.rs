@@ -37,9 +37,7 @@ impl Assembler {
             self.quirks.insert(Quirk::IndexMissing);
         }
 
-        // Only a dialect with blocks closes a call before the end.
-        let selected =
-            self.select(wire_index, id, name.is_some(), is_listed).filter(|&part| name.is_none() || self.is_open(part));
+        let selected = self.select(wire_index, id, name.is_some(), is_listed);
         let name = name.filter(|&name| name != "null" || !self.is_later_fragment(selected, id, arguments.is_some()));
         let split = selected.zip(name).map_or(Split::No, |(part, name)| self.split(part, id, name, is_listed));
         let part = match (selected, split) {
@@ -85,7 +83,8 @@ impl Assembler {
             return streamed.or(last_there);
         }
         match last_there {
-            Some(_) => self.find_call(id, Some(index)).or(last_there),
+            // Only a dialect with blocks closes a call before the end.
+            Some(last) => self.find_call(id, Some(index)).or((self.is_open(last) || !has_name).then_some(last)),
             None if has_name => None,
             None => self.find_call(id, None).inspect(|_| self.quirks.insert(Quirk::IndexChanged)),
         }

@@ -65,7 +65,10 @@ fn a_bedrock_delta_may_name_its_call() {
     }
     let (stop, next) =
         (json!({"contentBlockStop": {"contentBlockIndex": 1}}), json!({"toolUseId": "b", "name": "f", "input": Y}));
-    let run = decode(Dialect::Bedrock, sse([delta(named(Value::Null)), stop, delta(next), end]));
+    let run = decode(
+        Dialect::Bedrock,
+        sse([delta(named(Value::Null)), stop.clone(), delta(next.clone()), stop, delta(next), end]),
+    );
     assert_eq!(run.calls(), [("a", "f", Ok("{}")), ("b", "f", Ok(Y))]);
 }
 
