@@ -189,6 +189,9 @@ impl Assembler {
         let is_useless = |text| is_placeholder(text) || json::validate(text).is_err();
         match snapshot.strip_prefix(draft.current()) {
             Some(_) if draft.text.is_empty() && draft.corrected.is_none() => {
+                if lane == Lane::Text {
+                    self.take_back_late_text(part, &snapshot)?;
+                }
                 self.write_with_care(part, |draft| draft.push_owned(snapshot))
             }
             Some(rest) if !is_json || json::validate(draft.current()).is_err() => {
@@ -204,6 +207,16 @@ impl Assembler {
                 self.set_correction(part, snapshot)
             }
         }
+    }
+
+    /// The fragments of a message that was never announced have gone to the one before it, if they share an index.
+    fn take_back_late_text(&mut self, part: u32, text: &str) -> Applied {
+        let earlier = (0..part).rfind(|&earlier| self.draft(earlier).lane == Lane::Text);
+        let Some(earlier) = earlier.filter(|&earlier| self.draft(earlier).has_late_text) else { return Ok(()) };
+        let Some(own) = self.draft(earlier).current().strip_suffix(text).map(String::from) else { return Ok(()) };
+        self.draft_mut(earlier).has_late_text = false;
+        self.quirks.insert(Quirk::FragmentsReplaced);
+        self.set_correction(earlier, own)
     }
 
     pub(crate) fn kept_by_closed_part(&self, number: u32) -> Option<&[u8]> {

@@ -29,8 +29,10 @@ pub(super) struct Draft {
     pub(super) is_direct: bool,
     pub(super) is_closed: bool,
     pub(super) is_cut: bool,
-    /// Whether it was opened again, or got more text, after it had closed.
+    /// Whether it was opened again after it had closed.
     pub(super) is_resumed: bool,
+    /// Whether it is a message that has had a fragment while it was closed.
+    pub(super) has_late_text: bool,
     pub(super) announcement: Announcement,
     /// The true text, where that is not what was streamed.
     pub(super) corrected: Option<String>,
@@ -129,6 +131,7 @@ impl Draft {
             is_closed: false,
             is_cut: false,
             is_resumed: false,
+            has_late_text: false,
             announcement: Announcement::Missing,
             corrected: None,
             kept: Kept::default(),
@@ -179,11 +182,6 @@ impl Draft {
     /// Whether it is free text that is done, though nothing shows yet that it is whole.
     pub(super) fn is_waiting_free_text(&self) -> bool {
         self.is_closed && self.open_call().is_some_and(|call| call.head.kind == CallKind::FreeText)
-    }
-
-    /// Whether it is a message that is done, and has had a fragment since.
-    pub(super) fn has_late_text(&self) -> bool {
-        self.lane == Lane::Text && self.is_closed && self.is_direct
     }
 
     pub(super) fn verdict(&self) -> Option<&Verdict> {
@@ -244,9 +242,22 @@ impl Draft {
 
     #[inline(always)]
     pub(super) fn into_part(self, number: u32) -> Part {
-        let Self { lane, wire_index, text, corrected, kept, is_closed, is_cut, is_resumed, call, .. } = self;
+        let Self {
+            lane, wire_index, text, corrected, kept, is_closed, is_cut, is_resumed, has_late_text, call, ..
+        } = self;
         let call = call.and_then(|call| call.verdict).filter(|_| lane == Lane::Call);
-        Part { number, lane, wire_index, text: corrected.unwrap_or(text), call, kept, is_closed, is_cut, is_resumed }
+        Part {
+            number,
+            lane,
+            wire_index,
+            text: corrected.unwrap_or(text),
+            call,
+            kept,
+            is_closed,
+            is_cut,
+            is_resumed,
+            has_late_text,
+        }
     }
 }
 

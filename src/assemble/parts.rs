@@ -170,7 +170,7 @@ impl Assembler {
         if let Some(call) = &mut draft.call {
             call.has_unindexed_fragments |= !matches!(index, Index::Wire(_));
         }
-        draft.is_resumed |= draft.is_closed && lane == Lane::Text;
+        draft.has_late_text |= draft.is_closed && lane == Lane::Text;
         draft.is_direct = draft.corrected.is_none()
             && match draft.lane {
                 Lane::Call => draft.open_call().is_some_and(|call| call.is_started && call.successor.is_none()),

@@ -50,7 +50,7 @@ impl Assembler {
     ) -> Subject {
         match (index, opening) {
             // Its done item is out of date.
-            (Index::Part(part), _) if self.draft(part).has_late_text() => return Subject::Known(part),
+            (Index::Part(part), _) if self.draft(part).has_late_text => return Subject::Known(part),
             (Index::Part(part), _) if self.draft(part).is_closed => return Subject::Frozen(Some(part)),
             (Index::Part(part), _) => return Subject::Known(part),
             (Index::New, _) | (_, Opening::Summary) => return Subject::New,

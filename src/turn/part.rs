@@ -29,8 +29,10 @@ pub struct Part {
     pub(crate) is_closed: bool,
     /// Whether that event said that it was cut short, or another response took over.
     pub(crate) is_cut: bool,
-    /// Whether it was opened again, or got more text, after it had closed.
+    /// Whether it was opened again after it had closed.
     pub(crate) is_resumed: bool,
+    /// Whether it is a message that had a fragment while it was closed.
+    pub(crate) has_late_text: bool,
 }
 
 /// What is in a [`Part`].

@@ -101,6 +101,18 @@ fn a_message_with_text_after_its_done_item_goes_back_whole() {
 }
 
 #[test]
+fn a_message_that_is_never_announced_takes_its_text_back_from_the_one_before() {
+    let mut items = [message("Hi"), message("Bye")];
+    items[1]["id"] = "item_n".into();
+    let [first, second] = items.clone().map(|item| done(0, item));
+    let events = [added(0, message("")), text_delta("Hi"), first, text_delta("Bye"), second];
+    for summary in [&items[..], &[]] {
+        let run = completed(&events, summary);
+        assert_eq!((run.turn().text(), json!(run.turn().replay())), ("HiBye".into(), json!(items)));
+    }
+}
+
+#[test]
 fn a_content_part_delta_is_text() {
     let delta = json!({"type": "response.content_part.delta", "output_index": 0, "delta": "a"});
     assert_eq!(completed(&[delta], &[]).turn().text(), "a");
@@ -457,8 +469,13 @@ fn a_message_may_go_on_at_the_index_of_a_call() {
         let run = completed(&[&first[..], last, &[done(1, message("!"))]].concat(), &[]);
         assert_eq!((run.turn().text(), replayed_text(&run)), ("Hi!".into(), "Hi!".into()));
     }
-    let run = completed(&[&first[..], &[added(1, message("")), done(1, message("! Oh, Hi"))]].concat(), &[]);
-    assert_eq!(replayed_text(&run), run.turn().text());
+    let again = json!({"type": "response.output_text.delta", "output_index": 1, "delta": "Hi"});
+    for (last, whole) in
+        [(vec![done(1, message("! Oh, Hi"))], "Hi! Oh, Hi"), (vec![again, done(1, message("Hi"))], "HiHi")]
+    {
+        let run = completed(&[&first[..], &[added(1, message(""))], &last].concat(), &[]);
+        assert_eq!((run.turn().text(), replayed_text(&run)), (whole.into(), whole.into()));
+    }
 }
 
 #[test]

@@ -53,15 +53,16 @@ fn completed_content(message: &Part) -> Option<Node<'_>> {
     let content = message.kept.member("content").unwrap_or("[]");
     let pieces = || node::elements(content);
     let has_text = |piece| node::values_of(piece, "text").any(|text| text.starts_with('"') && text != "\"\"");
-    if !content.starts_with('[') || !message.is_resumed && pieces().any(has_text) {
+    if !content.starts_with('[') || !(message.is_resumed || message.has_late_text) && pieces().any(has_text) {
         return None;
     }
     let stated: String = pieces().filter_map(|piece| node::text(node::member(piece, "text")?)).collect();
     let piece = |text| Node::from(object! { "type": "output_text", "text": text, "annotations": Node::Raw("[]") });
     let mut content = Vec::from_iter(pieces().map(Node::Raw));
-    match message.text.strip_suffix(&stated).filter(|&before| !before.is_empty() && before != stated) {
+    // Fragments that trail the done item may only say it, or its end, again.
+    let is_missing = |&before: &&str| !before.is_empty() && (before != stated || message.is_resumed);
+    match message.text.strip_suffix(&stated).filter(is_missing) {
         Some(before) => content.insert(0, piece(before)),
-        // Fragments that trail the done item may only say its end again.
         None => content.push(piece(message.text.strip_prefix(&stated).filter(|after| !stated.ends_with(after))?)),
     }
     Some(Node::Array(content))
