@@ -207,6 +207,24 @@ impl Reader<'_> {
         (head, arguments)
     }
 
+    /// Puts a call's entry at `mark`. One that has only arguments is a plain fragment.
+    #[inline]
+    pub(crate) fn push_entry(
+        &mut self,
+        mark: usize,
+        index: Option<Index>,
+        head: Head,
+        arguments: Option<SlotId>,
+        is_listed: bool,
+    ) {
+        let has_only_arguments = head.id.is_none() && head.name.is_none() && self.mark() == mark;
+        match (has_only_arguments, index, arguments) {
+            (true, _, None) => {}
+            (true, Some(index), Some(text)) => self.push(Delta::Append { lane: Lane::Call, index, text }),
+            _ => self.insert(mark, Delta::Entry { index: index.unwrap_or(Index::Latest), head, arguments, is_listed }),
+        }
+    }
+
     /// Reads a string into the text of a part.
     #[inline(always)]
     pub(crate) fn append(&mut self, lane: Lane, index: Index) {

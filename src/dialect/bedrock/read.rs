@@ -158,10 +158,7 @@ fn tool_delta(r: &mut Reader) {
         "toolUseId" => head.id = r.text(),
         "name" => head.name = r.text(),
     });
-    match head.id.or(head.name) {
-        None => r.push_with(arguments, |text| Delta::Append { lane: Lane::Call, index: Index::Same, text }),
-        Some(_) => r.push(Delta::Entry { index: Index::Same, head, arguments, is_listed: false }),
-    }
+    r.push_entry(r.mark(), Some(Index::Same), head, arguments, false);
 }
 
 fn reasoning(r: &mut Reader) {

@@ -26,7 +26,7 @@ pub(super) fn entry(r: &mut Reader, position: Option<i32>) {
         },
         _ => r.keep(Lane::Call),
     });
-    push_entry(r, mark, position.map(Index::Fixed).or(index), head, arguments, position.is_some());
+    r.push_entry(mark, position.map(Index::Fixed).or(index), head, arguments, position.is_some());
 }
 
 /// Returns the arguments.
@@ -48,21 +48,4 @@ pub(super) fn function(r: &mut Reader, head: &mut Head) -> Option<SlotId> {
 fn keep_member(r: &mut Reader, start: usize) {
     let json = r.member_since(start);
     r.push(Delta::Keep { lane: Lane::Call, index: Index::Same, json });
-}
-
-#[inline]
-pub(super) fn push_entry(
-    r: &mut Reader,
-    mark: usize,
-    index: Option<Index>,
-    head: Head,
-    arguments: Option<SlotId>,
-    is_listed: bool,
-) {
-    let has_only_arguments = head.id.is_none() && head.name.is_none() && r.mark() == mark;
-    match (has_only_arguments, index, arguments) {
-        (true, _, None) => {}
-        (true, Some(index), Some(text)) => r.push(Delta::Append { lane: Lane::Call, index, text }),
-        _ => r.insert(mark, Delta::Entry { index: index.unwrap_or(Index::Latest), head, arguments, is_listed }),
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     COT_SUMMARY, LEGACY_CALL, REASONING, REASONING_CONTENT, REASONING_DETAILS, REASONING_TEXT, SUMMARY, THINKING,
-    entry::{entry, function, push_entry},
+    entry::{entry, function},
 };
 use crate::{
     delta::{Delta, Head, Index, Novelty, Reader, SlotId, members},
@@ -47,7 +47,7 @@ pub(super) fn message(r: &mut Reader, is_whole: bool) {
         "function_call" => {
             let (start, mut head) = (r.mark(), Head::default());
             let arguments = function(r, &mut head);
-            push_entry(r, start, Some(Index::Fixed(LEGACY_CALL)), head, arguments, is_whole);
+            r.push_entry(start, Some(Index::Fixed(LEGACY_CALL)), head, arguments, is_whole);
             legacy_marks = start..r.mark();
         },
         "thinking_blocks" => {
