@@ -451,7 +451,8 @@ fn a_block_that_an_interruption_left_unfinished_does_not_go_back() {
     let signed = json!([{"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}]);
     assert_eq!(replayed_blocks(Dialect::Anthropic, &signed, "max_tokens"), signed);
 
-    for (stage, encrypted, count) in [("added", Some(SIGNATURE), 0), ("done", None, 0), ("done", Some(SIGNATURE), 1)] {
+    let cases = [("added", None, 0), ("added", Some(SIGNATURE), 0), ("done", None, 0), ("done", Some(SIGNATURE), 1)];
+    for (stage, encrypted, count) in cases {
         let item = json!({"type": "reasoning", "id": "r", "summary": [], "encrypted_content": encrypted});
         let event = json!({"type": format!("response.output_item.{stage}"), "item": item});
         assert_eq!(decode(Dialect::Responses, sse([event])).turn().replay().len(), count);
