@@ -120,6 +120,7 @@ impl Assembler {
             (_, CallKind::BuiltIn, _) if !draft.is_closed => cut_off,
             (_, CallKind::FreeText, Evidence::Whole) => Reading::AsItIs,
             (_, CallKind::FreeText, _) => cut_off,
+            _ if draft.holds_checked_object() => Reading::AsItIs,
             _ => {
                 let boundaries = draft.corrected.is_none().then_some(&call.boundaries);
                 match judge(draft.current(), boundaries, &mut self.quirks) {

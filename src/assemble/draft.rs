@@ -83,6 +83,8 @@ pub(super) struct Call {
     pub(super) has_unindexed_fragments: bool,
     /// Whether its last snapshot was `{}`.
     pub(super) is_stated_empty: bool,
+    /// The length of its first fragment, if that came as a JSON value and so was checked with its payload.
+    checked_len: usize,
     pub(super) boundaries: Boundaries,
     /// The number of the last payload that added to it.
     pub(super) last_entry: u64,
@@ -225,8 +227,20 @@ impl Draft {
             Shape::String => {
                 unescape_into(payload.bytes, payload.slot(text).range(), &mut self.text, &mut self.surrogates)
             }
-            _ => self.push_str(&payload.text(text)),
+            shape => {
+                let is_checked = shape == Shape::Filled && self.text.is_empty();
+                self.push_str(&payload.text(text));
+                if is_checked && let Some(call) = &mut self.call {
+                    call.checked_len = self.text.len();
+                }
+            }
         }
+    }
+
+    /// Whether the arguments came whole, as an object with members, and so need no second look.
+    pub(super) fn holds_checked_object(&self) -> bool {
+        let is_all = self.call.as_ref().is_some_and(|call| call.checked_len == self.text.len());
+        is_all && self.corrected.is_none() && self.text.starts_with('{')
     }
 
     pub(super) fn push_str(&mut self, text: &str) {

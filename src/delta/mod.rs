@@ -59,7 +59,7 @@ pub(crate) enum Shape {
     String,
     /// A number.
     Integer,
-    /// A value other than `null`, `""`, `[]` and `{}`.
+    /// A value other than `null`, `""`, `[]` and `{}`, within the depth limit.
     Filled,
     /// A value that was not looked at.
     Any,

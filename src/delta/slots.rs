@@ -157,8 +157,10 @@ impl Reader<'_> {
         if matches!(self.cursor.peek(), b'"' | b'n') {
             return self.text();
         }
-        let start = self.cursor.skip_any_depth();
-        counts(self.bytes_since(start)).then(|| self.value_since(start))
+        let (start, is_shallow) = self.cursor.skip_any_depth();
+        let value = self.bytes_since(start);
+        let shape = if is_shallow && is_filled(value) { Shape::Filled } else { Shape::Span };
+        counts(value).then(|| self.slot(start..self.cursor.at, shape, 0, true))
     }
 
     /// The whole member, key and all, unless its value is `null` or `""`.

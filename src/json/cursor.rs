@@ -172,18 +172,19 @@ impl<'a> Cursor<'a> {
         Some(core::mem::replace(&mut self.at, end))
     }
 
-    /// As `skip`, however deep the value is, unless it must end with its line.
-    pub(crate) fn skip_any_depth(&mut self) -> usize {
+    /// As `skip`, however deep the value is, unless it must end with its line. It also says whether `skip` would have done.
+    pub(crate) fn skip_any_depth(&mut self) -> (usize, bool) {
         self.peek();
         let start = self.at;
-        if let Some(end) = skip::value(self.bytes, start, self.depth, self.spaces) {
+        let end = skip::value(self.bytes, start, self.depth, self.spaces);
+        if let Some(end) = end {
             self.at = end;
         } else if self.spaces == Spaces::InLine || Tokenizer::default().scan(self.bytes, &mut self.at) != Ok(true) {
             // Depth is no fault here, so the failure counts from past all of it.
             self.at = self.bytes.len();
             self.fail();
         }
-        start
+        (start, end.is_some())
     }
 }
 

@@ -190,7 +190,7 @@ fn children<'a, K>(
     core::iter::from_fn(move || {
         core::mem::take(&mut more).then_some(())?;
         let key = read_key(&mut cursor);
-        let start = cursor.skip_any_depth();
+        let (start, _) = cursor.skip_any_depth();
         let value = &raw[start..cursor.result().ok()?];
         more = cursor.more(closer);
         Some((key, value))

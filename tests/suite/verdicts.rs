@@ -92,6 +92,29 @@ fn arguments_may_be_as_deep_as_serde_json_reads() {
 }
 
 #[test]
+fn a_fragment_that_comes_as_a_value_is_judged_as_its_text_is() {
+    let nested = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
+    let (object, deepest, too_deep) = (r#"{"a":1}"#, &*nested(127), &*nested(128));
+    let cases: [(&[&str], Verdict<'_>); 9] = [
+        (&[object], Ok(object)),
+        (&[deepest], Ok(deepest)),
+        (&[too_deep], Err(TooDeep)),
+        (&["{ }"], Ok("{}")),
+        (&["[1]"], Err(NotAnObject)),
+        (&["{}", object], Ok(object)),
+        (&[object, object, object], Ok(object)),
+        (&[object, r#"{"a":2}"#], Err(Ambiguous)),
+        (&[object, "1"], Err(Malformed)),
+    ];
+    for (values, verdict) in cases {
+        let fragments = values.iter().map(|value| sse([chat::fragment(0, "?")]).replace(r#""?""#, value));
+        let body = sse([chat::entry(0, "a", "f", "")]) + &String::from_iter(fragments) + chat::DONE;
+        assert_eq!(decode(Dialect::Chat, body).verdicts(), [verdict], "{values:?}");
+        assert_eq!(ending_with("stop", values).verdicts(), [verdict], "{values:?}");
+    }
+}
+
+#[test]
 fn the_restart_reading_accepts_exactly_one_object() {
     let object = r#"{"a":1}"#;
     let restarts: [&[&str]; 8] = [
