@@ -1,18 +1,15 @@
 //! The JSON formats: `--json` and `--events`.
 
-use std::{
-    borrow::Cow,
-    io::{self, Write},
-};
+use std::{borrow::Cow, io};
 
 use serde::Serialize;
-use serde_json::{
-    ser::Formatter,
-    value::{RawValue, to_raw_value},
-};
+use serde_json::value::RawValue;
 use toolstream::{BrokenCall, CallKind, Choice, Dialect, Error, ErrorKind, Event, Finish, ToolCall, Turn, Usage};
 
-use crate::{Ending, Output, Report, visible::find_active};
+use crate::{
+    Ending, Output, Report,
+    json_line::{Checked, write_line},
+};
 
 pub struct Summary;
 
@@ -56,7 +53,7 @@ impl Report for EventLines {
             }
             Event::ToolCallWithdrawn { choice, part, .. } => Line::ToolCallWithdrawn { choice, part },
             Event::Extra { choice, part, kind, ref json, .. } => {
-                Line::Extra { choice, part, kind: snake_case(kind), json: raw_or_text(json) }
+                Line::Extra { choice, part, kind: snake_case(kind), json: Checked::new(&**json) }
             }
             Event::Finish { choice, ref finish, .. } => {
                 Line::Finish { choice, reason: snake_case(finish.reason()), finish_reason: finish.word() }
@@ -84,9 +81,9 @@ enum Line<'a> {
     ToolCallFragment { choice: u32, part: u32, text: &'a str },
     ToolCallEnd { choice: u32, part: u32, call: CallJson<'a> },
     ToolCallWithdrawn { choice: u32, part: u32 },
-    Extra { choice: u32, part: Option<u32>, kind: String, json: Cow<'a, RawValue> },
+    Extra { choice: u32, part: Option<u32>, kind: String, json: Checked<'a> },
     Finish { choice: u32, reason: String, finish_reason: &'a str },
-    Usage(UsageJson),
+    Usage(UsageJson<'a>),
     KeepAlive,
     End { outcome: &'a str, error: Option<ErrorJson<'a>>, quirks: Vec<&'a str> },
 }
@@ -99,7 +96,7 @@ struct TurnJson<'a> {
     id: Option<&'a str>,
     model: Option<&'a str>,
     quirks: Vec<&'a str>,
-    usage: Option<UsageJson>,
+    usage: Option<UsageJson<'a>>,
     choices: Vec<ChoiceJson<'a>>,
 }
 
@@ -142,7 +139,7 @@ struct CallJson<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Verdict<'a> {
-    Object { arguments: &'a RawValue },
+    Object { arguments: Checked<'a> },
     Text { arguments_raw: &'a str },
     Broken { arguments_raw: &'a str, broken: String },
 }
@@ -151,9 +148,9 @@ impl<'a> From<Result<&'a ToolCall, &'a BrokenCall>> for CallJson<'a> {
     fn from(call: Result<&'a ToolCall, &'a BrokenCall>) -> Self {
         match call {
             Ok(call) => {
-                let verdict = match (call.kind() != CallKind::FreeText).then(|| raw(call.arguments())).flatten() {
-                    Some(arguments) => Verdict::Object { arguments },
-                    None => Verdict::Text { arguments_raw: call.arguments() },
+                let verdict = match (call.kind() != CallKind::FreeText).then(|| Checked::new(call.arguments())) {
+                    Some(arguments @ Checked::Json(_)) => Verdict::Object { arguments },
+                    _ => Verdict::Text { arguments_raw: call.arguments() },
                 };
                 Self { id: call.id(), wire_id: call.wire_id(), name: call.name(), namespace: call.namespace(), verdict }
             }
@@ -167,22 +164,22 @@ impl<'a> From<Result<&'a ToolCall, &'a BrokenCall>> for CallJson<'a> {
 }
 
 #[derive(Serialize)]
-struct UsageJson {
+struct UsageJson<'a> {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
     total_input_tokens: u64,
     total_output_tokens: u64,
-    raw: Option<Box<RawValue>>,
+    raw: Option<Checked<'a>>,
 }
 
-impl From<&Usage> for UsageJson {
-    fn from(usage: &Usage) -> Self {
+impl<'a> From<&'a Usage> for UsageJson<'a> {
+    fn from(usage: &'a Usage) -> Self {
         Self {
             input_tokens: usage.input_tokens(),
             output_tokens: usage.output_tokens(),
             total_input_tokens: usage.total_input_tokens(),
             total_output_tokens: usage.total_output_tokens(),
-            raw: usage.raw().map(|raw| raw_or_text(&raw).into_owned()),
+            raw: usage.raw().map(Checked::new),
         }
     }
 }
@@ -221,15 +218,6 @@ fn quirks(turn: &Turn) -> Vec<&'static str> {
     turn.quirks().map(|quirk| quirk.name()).collect()
 }
 
-fn raw(json: &str) -> Option<&RawValue> {
-    serde_json::from_str(json).ok()
-}
-
-/// JSON that serde_json refuses to hold goes in a string.
-fn raw_or_text(json: &str) -> Cow<'_, RawValue> {
-    raw(json).map_or_else(|| Cow::Owned(to_raw_value(json).expect("a string is JSON")), Cow::Borrowed)
-}
-
 /// The name of an enum's variant.
 fn snake_case(variant: impl std::fmt::Debug) -> String {
     let mut name = String::new();
@@ -238,31 +226,4 @@ fn snake_case(variant: impl std::fmt::Debug) -> String {
         name.push(c.to_ascii_lowercase());
     }
     name
-}
-
-fn write_line(value: &impl Serialize, out: &mut Output) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, OneInertLine))?;
-    out.write_all(b"\n")
-}
-
-/// Keeps raw JSON on one line, and escapes the control characters that JSON lets stand.
-struct OneInertLine;
-
-impl Formatter for OneInertLine {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut rest: &str) -> io::Result<()> {
-        while let Some((start, c)) = find_active(rest) {
-            out.write_all(&rest.as_bytes()[..start])?;
-            match c {
-                // Valid JSON has these only between its values.
-                '\n' | '\r' | '\t' => out.write_all(b" ")?,
-                _ => write!(out, "\\u{:04x}", u32::from(c))?,
-            }
-            rest = &rest[start + c.len_utf8()..];
-        }
-        out.write_all(rest.as_bytes())
-    }
-
-    fn write_raw_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        self.write_string_fragment(out, fragment)
-    }
 }

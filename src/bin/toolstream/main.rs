@@ -1,6 +1,7 @@
 //! The `toolstream` command: decodes a response body from a file or standard input.
 
 mod human;
+mod json_line;
 mod machine;
 mod visible;
 
