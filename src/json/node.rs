@@ -96,7 +96,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn to_raw(&self) -> Box<RawValue> {
-        // Serialising would scan it twice.
+        // Serialising would scan it once more.
         if let Self::Raw(raw) = *self
             && let Ok(value) = RawValue::from_string(raw.into())
         {

@@ -22,6 +22,8 @@ pub(super) fn standing_parts(choice: &Choice) -> impl Iterator<Item = &Part> {
     })
 }
 
+/// The `type` of a block that is kept whole. It mostly comes first, and what follows can be long.
 pub(super) fn kind(part: &Part) -> Cow<'_, str> {
-    part.kept.member("type").and_then(node::text).unwrap_or_default()
+    let block = if part.lane == Lane::Other { part.kept.as_str() } else { "" };
+    node::values_of(block, "type").next().and_then(node::text).unwrap_or_default()
 }

@@ -31,7 +31,7 @@ pub(super) fn replay(choice: &Choice) -> Vec<Node<'_>> {
 /// A block that stopped as incomplete, or an empty compaction.
 fn is_void(part: &Part) -> bool {
     let is_empty = || part.kept.member("content") == Some("\"\"") && lacks(part, ["signature", "encrypted_content"]);
-    part.is_cut && part.call.is_none() || part.lane == Lane::Other && is_empty() && kind(part) == "compaction"
+    part.is_cut && part.call.is_none() || kind(part) == "compaction" && is_empty()
 }
 
 fn is_unfinished(part: &Part) -> bool {
