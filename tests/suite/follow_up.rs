@@ -519,9 +519,13 @@ fn bedrock_gets_no_key_that_it_refuses() {
 #[test]
 fn gemini_gets_a_result_that_holds_a_reference_as_text() {
     let turn = Case::tool_turn(Dialect::Gemini).whole().outcome.unwrap();
-    let schema = json!({"items": {"$ref": "#/a"}});
-    let messages = follow_up(&turn, calls(&turn).iter().map(|call| call.reply_json(&schema).unwrap()));
-    assert_eq!(messages[1]["parts"][0]["functionResponse"]["response"]["output"], schema.to_string());
+    let output_for = |result: &Value| {
+        let messages = follow_up(&turn, calls(&turn).iter().map(|call| call.reply_json(result).unwrap()));
+        messages[1]["parts"][0]["functionResponse"]["response"]["output"].clone()
+    };
+    let (schema, mention) = (json!({"items": {"$ref": "#/a"}}), json!({"keyword": "$ref"}));
+    assert_eq!(output_for(&schema), schema.to_string());
+    assert_eq!(output_for(&mention), mention);
 }
 
 #[test]

@@ -4,7 +4,10 @@ use alloc::vec::Vec;
 
 use crate::{
     dialect::write::{Call, Offer, Unsupported, declaration, each_answer, id_if_sent, message_of, name},
-    json::node::{self, Node, Object, object},
+    json::{
+        node::{self, Node, Object, object},
+        reserved,
+    },
     request::{Answer, Definition, Output, ToolChoice},
     turn::{Choice, Lane, Part},
 };
@@ -29,7 +32,7 @@ pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Nod
     let parts = each_answer(answers, |Answer { call, is_failure, output, .. }| {
         let value = match output {
             // The API takes a `$ref` for the name of an attached file.
-            Output::Json(json) if !json.get().contains(r#""$ref""#) => Node::Raw(json.get()),
+            Output::Json(json) if reserved::keys(json.get(), |key| key == "$ref").is_empty() => Node::Raw(json.get()),
             _ => Node::from(output.as_str()),
         };
         let response = Object::default().with(if is_failure { "error" } else { "output" }, value);
