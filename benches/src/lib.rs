@@ -7,5 +7,6 @@ pub mod generated;
 pub mod message;
 pub mod ours;
 pub mod recordings;
+pub mod replies;
 pub mod rivals;
 pub mod workload;

@@ -37,7 +37,7 @@ impl Pipeline {
         let (dialect, body) = (self.assembler.dialect, &frame.data[..len]);
         let is_error = matches!(script.ending, Ending::Error(_));
         let read_as = |other: Dialect| {
-            let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, false), 0, &|_, _| None);
+            let mut reader = Reader::new(frame, Script::new(self.assembler.limits.parts, false), 0, &|_, _| None);
             let is_sound = reader.run(other.wire().read).is_ok();
             (is_sound && reader.script.is_recognised).then_some((other, reader.script))
         };

@@ -194,7 +194,8 @@ impl Pipeline {
         let preamble = self.templates.preamble_in(frame.data);
         let find_repeat = |kind, bytes: &[u8]| self.find_repeat(kind, bytes);
         let is_learning = self.templates.is_learning();
-        let mut reader = Reader::new(frame, Script::new(&self.assembler.limits, is_learning), preamble, &find_repeat);
+        let mut reader =
+            Reader::new(frame, Script::new(self.assembler.limits.parts, is_learning), preamble, &find_repeat);
         reader.script.wants_address = self.assembler.doubts_indexes();
         let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,

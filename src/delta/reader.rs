@@ -40,7 +40,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) member_start: usize,
     /// What the next object's members follow: its brace or, if the first few are known and skipped, a comma.
     pub(super) opener: u8,
-    /// Where the `type` member that was taken for the first starts, or zero.
+    /// The read fails if the payload's own `type` member starts before this.
     pub(super) guessed_tag_start: usize,
     pub(crate) frame: &'a Frame<'a>,
     pub(super) find_repeat: FindRepeat<'a>,

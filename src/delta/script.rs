@@ -1,7 +1,7 @@
 //! All that one read of a payload gives.
 
 use super::{Delta, Ending, Identity, MAX_TEMPLATE_BYTES, Slot, SlotId};
-use crate::{limits::Limits, list::List};
+use crate::list::List;
 
 /// It lives on the stack for one read, and only an unusually busy payload makes it allocate.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub(crate) struct Script {
 
 impl Script {
     #[inline(always)]
-    pub(crate) fn new(limits: &Limits, may_repeat: bool) -> Self {
+    pub(crate) fn new(max_parts: usize, may_repeat: bool) -> Self {
         Self {
             identity: Identity::default(),
             echo: None,
@@ -43,9 +43,14 @@ impl Script {
             preamble_end: 0,
             may_repeat,
             wants_address: false,
-            max_parts: limits.parts,
+            max_parts,
             overflowed: false,
         }
+    }
+
+    /// Takes back a read.
+    pub(super) fn clear(&mut self, may_repeat: bool) {
+        *self = Self { wants_address: self.wants_address, ..Self::new(self.max_parts, may_repeat) };
     }
 
     #[inline(always)]

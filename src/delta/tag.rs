@@ -10,11 +10,11 @@ use super::{
     reader::{plain_word, read_word},
 };
 use crate::{
-    frame::Extent,
-    hint::mostly,
+    frame::{Carrier, Extent},
+    hint::{mostly, rarely},
     json::{
         cursor::Cursor,
-        scan::{byte_at, chunk_at, find_special},
+        scan::{byte_at, chunk_at},
         text::unescape,
     },
 };
@@ -40,6 +40,26 @@ impl<'a> Reader<'a> {
         };
         self.skip_leading(tag);
         tag.into()
+    }
+
+    /// Reads a bare body with `read`, unless it has a `type` or a fault. Returns whether it did. A whole reply mostly
+    /// has neither, and a look for its `type` would walk all of it.
+    #[inline(always)]
+    pub(crate) fn read_if_untagged(&mut self, read: fn(&mut Self)) -> bool {
+        rarely(self.frame.carrier == Carrier::Body) && self.leading_tag().is_none() && self.try_untagged(read)
+    }
+
+    #[inline(never)]
+    fn try_untagged(&mut self, read: fn(&mut Self)) -> bool {
+        let (start, may_repeat) = (self.cursor, self.script.may_repeat);
+        self.guessed_tag_start = usize::MAX;
+        read(self);
+        let is_read = self.cursor.result().is_ok();
+        if !is_read {
+            (self.cursor, self.guessed_tag_start) = (start, 0);
+            self.script.clear(may_repeat);
+        }
+        is_read
     }
 
     /// Leaves the `tag` that was just seen out of its object's members, if it leads them. They must be read next.
@@ -98,7 +118,7 @@ fn find_tag(mut ahead: Cursor<'_>) -> Cow<'_, [u8]> {
     let mut more = ahead.peek() == b'{' && ahead.enter(b'}');
     while more {
         let key = ahead.key();
-        if key == b"type" || (key.len() > "type".len() && find_special(key, 0) < key.len() && unescape(key) == "type") {
+        if key == b"type" || (key.contains(&b'\\') && unescape(key) == "type") {
             return read_word(&mut ahead);
         }
         ahead.skip_any_depth();

@@ -679,3 +679,23 @@ fn an_events_type_may_stand_anywhere_and_no_lookalike_passes_for_it() {
         assert_eq!(decode(Dialect::Responses, body).outcome.expect(&payload).text(), "aaaa", "{payload}");
     }
 }
+
+#[test]
+fn a_bare_event_is_no_reply_though_its_type_comes_after_the_members_of_one() {
+    let streams = [
+        (
+            Dialect::Responses,
+            r#"{"id":"x","output":[{"type":"message","content":"b"}],"delta":"a","type":"response.output_text.delta"}"#,
+            r#"{"response":{"id":"r"},"type":"response.completed"}"#,
+        ),
+        (
+            Dialect::Cohere,
+            r#"{"message":{"content":{"text":"b"}},"finish_reason":"ERROR","delta":{"message":{"content":{"text":"a"}}},"type":"content-delta"}"#,
+            r#"{"id":"r","delta":{"finish_reason":"COMPLETE"},"type":"message-end"}"#,
+        ),
+    ];
+    for (dialect, event, end) in streams {
+        let turn = decode(dialect, format!("{event}\n").repeat(4) + end).outcome.unwrap();
+        assert_eq!((&*turn.text(), turn.id()), ("aaaa", Some("r")), "{dialect}");
+    }
+}

@@ -16,6 +16,9 @@ const WORDS: Words = &[
 ];
 
 pub(super) fn payload(r: &mut Reader) {
+    if r.read_if_untagged(reply) {
+        return;
+    }
     let tag = r.take_tag();
     if tag.is_empty() {
         return reply(r);

@@ -32,6 +32,9 @@ enum Event {
 }
 
 pub(super) fn payload(r: &mut Reader) {
+    if r.read_if_untagged(|r| response(r, None)) {
+        return;
+    }
     let tag = r.take_tag();
     let Some(name) = tag.strip_prefix(b"response.") else { return untyped(r, &tag) };
     r.recognise();
