@@ -46,9 +46,10 @@ fn json_lines(output: &Output) -> Vec<Value> {
 
 #[test]
 fn arguments_that_serde_json_cannot_hold_are_shown_as_text() {
-    let arguments = r#"{"$serde_json::private::RawValue":"1"}"#;
-    let output = toolstream(&["--json"], chat::stream([chat::entry(0, "a", "f", arguments)]));
-    assert_eq!(json_lines(&output)[0]["choices"][0]["tool_calls"][0]["arguments_raw"], arguments);
+    for arguments in [r#"{"$serde_json::private::RawValue":"1"}"#, r#"{"\u0024serde_json::private::RawValue":"1"}"#] {
+        let output = toolstream(&["--json"], chat::stream([chat::entry(0, "a", "f", arguments)]));
+        assert_eq!(json_lines(&output)[0]["choices"][0]["tool_calls"][0]["arguments_raw"], arguments);
+    }
 }
 
 #[test]
