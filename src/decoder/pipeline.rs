@@ -197,6 +197,7 @@ impl Pipeline {
         let mut reader =
             Reader::new(frame, Script::new(self.assembler.limits.parts, is_learning), preamble, &find_repeat);
         reader.script.wants_address = self.assembler.doubts_indexes();
+        reader.script.may_be_reply = self.assembler.payload_count() == 0;
         let len = match reader.run(self.assembler.dialect.wire().read) {
             Ok(len) => len,
             fault => return Ok(fault),

@@ -22,6 +22,8 @@ pub(crate) struct Script {
     pub(crate) may_repeat: bool,
     /// Whether a fragment needs a `Delta::Address`.
     pub(crate) wants_address: bool,
+    /// Whether it is the first, and so may be a whole reply.
+    pub(crate) may_be_reply: bool,
     max_parts: usize,
     /// Whether the payload asks for too many deltas or slots. The full list is then emptied, so the script is of no use.
     pub(crate) overflowed: bool,
@@ -43,14 +45,15 @@ impl Script {
             preamble_end: 0,
             may_repeat,
             wants_address: false,
+            may_be_reply: true,
             max_parts,
             overflowed: false,
         }
     }
 
-    /// Takes back a read.
-    pub(super) fn clear(&mut self, may_repeat: bool) {
-        *self = Self { wants_address: self.wants_address, ..Self::new(self.max_parts, may_repeat) };
+    /// Takes back the read of a first payload.
+    pub(super) fn clear(&mut self) {
+        *self = Self::new(self.max_parts, false);
     }
 
     #[inline(always)]

@@ -42,22 +42,22 @@ impl<'a> Reader<'a> {
         tag.into()
     }
 
-    /// Reads a bare body with `read`, unless it has a `type` or a fault. Returns whether it did. A whole reply mostly
+    /// Reads the first object of a bare body with `read`, unless it has a `type` or a fault. Returns whether it did. A whole reply mostly
     /// has neither, and a look for its `type` would walk all of it.
     #[inline(always)]
     pub(crate) fn read_if_untagged(&mut self, read: fn(&mut Self)) -> bool {
-        rarely(self.frame.carrier == Carrier::Body) && self.leading_tag().is_none() && self.try_untagged(read)
+        rarely(self.script.may_be_reply && self.frame.carrier == Carrier::Body) && self.try_untagged(read)
     }
 
     #[inline(never)]
     fn try_untagged(&mut self, read: fn(&mut Self)) -> bool {
-        let (start, may_repeat) = (self.cursor, self.script.may_repeat);
+        let start = self.cursor;
         self.guessed_tag_start = usize::MAX;
         read(self);
         let is_read = self.cursor.result().is_ok();
         if !is_read {
             (self.cursor, self.guessed_tag_start) = (start, 0);
-            self.script.clear(may_repeat);
+            self.script.clear();
         }
         is_read
     }
