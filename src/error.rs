@@ -183,19 +183,21 @@ impl ProviderError {
 
     fn read(body: &str, error: Option<&str>, kind: Option<String>) -> Self {
         let holders: Vec<_> = error.or_else(|| node::member(body, "error")).into_iter().chain([body]).collect();
-        let find_in = |holders: &[&str], keys: &[&str]| {
-            let values = holders.iter().flat_map(|holder| keys.iter().filter_map(|key| node::member(holder, key)));
-            values.map(plain).find(|value| !value.is_empty() && value != "error")
-        };
-        let find = |keys: &[&str]| find_in(&holders, keys);
         // The `type` of an event that holds an error is not the error's.
-        let kind = kind.or_else(|| find_in(&holders[..1], &["type", "status"]));
+        let kind = kind.or_else(|| find(&holders[..1], ["type", "status"]));
         let message = node::text(holders[0])
             .map(String::from)
-            .or_else(|| find(&["message", "Message", "detail", "msg", "error_msg", "status_msg"]))
+            .or_else(|| find(&holders, ["message", "Message", "detail", "msg", "error_msg", "status_msg"]))
             .unwrap_or_else(|| excerpt(body.trim().as_bytes()));
-        Self { message, code: find(&["code", "error_code", "status_code", "statusCode"]), kind, body: body.into() }
+        let code = find(&holders, ["code", "error_code", "status_code", "statusCode"]);
+        Self { message, code, kind, body: body.into() }
     }
+}
+
+/// The first value that says something, under any of `keys` in any of `holders`.
+fn find<const N: usize>(holders: &[&str], keys: [&str; N]) -> Option<String> {
+    let values = holders.iter().flat_map(|holder| node::pick(holder, keys)).flatten();
+    values.map(plain).find(|value| !value.is_empty() && value != "error")
 }
 
 /// A string's text, or any other value as it is written.

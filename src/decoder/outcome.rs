@@ -41,19 +41,20 @@ impl Pipeline {
             let is_sound = reader.run(other.wire().read).is_ok();
             (is_sound && reader.script.is_recognised).then_some((other, reader.script))
         };
-        match Dialect::ALL.iter().copied().filter(|&other| other != dialect).find_map(read_as) {
+        let may_be_meant = |&other: &Dialect| other != dialect && (self.is_detecting || !is_error);
+        match Dialect::ALL.iter().copied().filter(may_be_meant).find_map(read_as) {
             Some((other, its_script)) if self.is_detecting => {
                 (self.assembler.dialect, self.is_recognised, *script) = (other, true, its_script);
                 return Ok(());
             }
-            Some((other, _)) if !is_error => {
+            Some((other, _)) => {
                 let cause = format!("this looks like the {other} dialect, not {dialect}");
                 return Err(self.fail(Error::foreign(cause, body, Some(other))).into());
             }
-            _ => {}
+            None => {}
         }
         let text = lossy(body);
-        let explains = || ["message", "detail"].iter().any(|key| node::member(&text, key).is_some());
+        let explains = || node::pick(&text, ["message", "detail"]) != [None; 2];
         if !is_error && frame.carrier == Carrier::Body {
             return Err(self.fail(Error::from_provider(&text, None, None)).into());
         } else if self.unrecognised.is_none() {

@@ -172,7 +172,18 @@ pub(crate) fn values_of<'a>(raw: &'a str, key: &str) -> impl Iterator<Item = &'a
 
 /// The last value of `key` in a raw object that is not null.
 pub(crate) fn member<'a>(raw: &'a str, key: &str) -> Option<&'a str> {
-    values_of(raw, key).filter(|value| *value != "null").last()
+    pick(raw, [key])[0]
+}
+
+/// The [`member`] for each of `keys`, in one walk.
+pub(crate) fn pick<'a, const N: usize>(raw: &'a str, keys: [&str; N]) -> [Option<&'a str>; N] {
+    let mut picked = [None; N];
+    for (name, value) in members(raw).filter(|(_, value)| *value != "null") {
+        if let Some(place) = keys.iter().position(|key| *key == name) {
+            picked[place] = Some(value);
+        }
+    }
+    picked
 }
 
 /// What a raw string stands for.
