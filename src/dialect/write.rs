@@ -1,6 +1,6 @@
 //! What the dialects' writers share.
 
-use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use crate::{
     json::{
@@ -135,10 +135,12 @@ pub(super) fn reasoning_at(choice: &Choice, index: i32) -> Option<&str> {
 }
 
 /// The pieces of a kept string, joined.
-pub(super) fn joined<'a>(part: &'a Part, key: &str) -> Option<Cow<'a, str>> {
-    node::values_of(part.kept.as_str(), key)
-        .filter_map(node::text)
-        .reduce(|all, piece| (String::from(all) + &piece).into())
+pub(super) fn joined<'a>(part: &'a Part, key: &str) -> Option<Node<'a>> {
+    match *Vec::from_iter(node::values_of(part.kept.as_str(), key).filter(|piece| piece.starts_with('"'))) {
+        [] => None,
+        [whole] => Some(Node::Raw(whole)),
+        ref pieces => Some(String::from_iter(pieces.iter().copied().filter_map(node::text)).into()),
+    }
 }
 
 pub(super) fn citations_by_part(choice: &Choice) -> BTreeMap<Option<u32>, Vec<Node<'_>>> {

@@ -56,7 +56,7 @@ fn block<'a>(part: &'a Part, citations: Vec<Node<'a>>) -> Option<Object<'a>> {
         Lane::Reasoning if part.kept.member("data").is_some() => object! { "type": "redacted_thinking" }.and(kept),
         Lane::Reasoning => object! { "type": "thinking", "thinking": &*part.text }
             .and(kept)
-            .with("signature", joined(part, "signature").unwrap_or_default()),
+            .with("signature", joined(part, "signature").unwrap_or("".into())),
         Lane::Other if !part.kept.is_empty() => kept.with_some("input", whole_input(part)),
         Lane::Text if !part.text.is_empty() => {
             object! { "type": "text", "text": &*part.text }.and(kept).with_any("citations", citations)

@@ -31,13 +31,15 @@ fn block<'a>(part: &'a Part, citations: Option<Vec<Node<'a>>>) -> Object<'a> {
         return object! { "toolUse": object! { "toolUseId": call.id, "name": allowed_name(call.name), "input": input(call.arguments) } };
     }
     let text = object! { "text": &*part.text };
-    match (part.lane, citations, blob(node::values_of(part.kept.as_str(), "redactedContent"))) {
-        (Lane::Other, ..) => other_block(part),
-        (Lane::Reasoning, _, Some(redacted)) => object! { "reasoningContent": object! { "redactedContent": redacted } },
-        (Lane::Reasoning, ..) => {
+    match (part.lane, citations) {
+        (Lane::Other, _) => other_block(part),
+        (Lane::Reasoning, _) if let Some(redacted) = blob(node::values_of(part.kept.as_str(), "redactedContent")) => {
+            object! { "reasoningContent": object! { "redactedContent": redacted } }
+        }
+        (Lane::Reasoning, _) => {
             object! { "reasoningContent": object! { "reasoningText": text.with_some("signature", joined(part, "signature")) } }
         }
-        (_, Some(citations), _) => {
+        (_, Some(citations)) => {
             object! { "citationsContent": object! { "content": Node::array([text]), "citations": Node::Array(citations) } }
         }
         _ => text,
@@ -79,7 +81,8 @@ fn other_block(part: &Part) -> Object<'_> {
     let Some((key, _)) = node::members(kept).next().filter(|(_, first)| first.starts_with(['{', '['])) else {
         return part.kept.object();
     };
-    let values = || node::values_of(kept, &key);
+    let values = Vec::from_iter(node::values_of(kept, &key));
+    let values = || values.iter().copied();
     let mut body = Object::merged(values().flat_map(node::members));
     if key == "toolUse" && !values().any(|value| node::member(value, "input").is_some()) {
         body = body.with("input", whole_input(part).unwrap_or(Node::Raw("{}")));
