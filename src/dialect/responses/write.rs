@@ -33,24 +33,22 @@ fn item(part: &Part) -> Option<Node<'_>> {
             CallKind::BuiltIn => item,
         }));
     }
+    let [content, creator] = node::pick(part.kept.as_str(), ["content", CREATOR]);
     match part.lane {
         // Its text never reached an item.
         Lane::Text if !part.is_closed => {
             (!part.text.is_empty()).then(|| object! { "role": "assistant", "content": &*part.text }.into())
         }
-        Lane::Text if let Some(content) = completed_content(part) => {
+        Lane::Text if let Some(content) = completed_content(part, content.unwrap_or("[]")) => {
             Some(part.kept.object().without(CREATOR).with("content", content).into())
         }
-        _ if part.kept.may_repeat() || part.kept.member(CREATOR).is_some() => {
-            Some(part.kept.object().without(CREATOR).into())
-        }
+        _ if part.kept.may_repeat() || creator.is_some() => Some(part.kept.object().without(CREATOR).into()),
         _ => (!part.kept.is_empty()).then(|| Node::Raw(part.kept.as_str())),
     }
 }
 
 /// The content of a message whose done item left out its text, or what came before or after the part that it states.
-fn completed_content(message: &Part) -> Option<Node<'_>> {
-    let content = message.kept.member("content").unwrap_or("[]");
+fn completed_content<'a>(message: &'a Part, content: &'a str) -> Option<Node<'a>> {
     let pieces = || node::elements(content);
     let has_text = |piece| node::values_of(piece, "text").any(|text| text.starts_with('"') && text != "\"\"");
     if !content.starts_with('[') || !(message.is_resumed || message.has_late_text) && pieces().any(has_text) {
