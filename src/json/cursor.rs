@@ -172,7 +172,8 @@ impl<'a> Cursor<'a> {
         Some(core::mem::replace(&mut self.at, end))
     }
 
-    /// As `skip`, however deep the value is, unless it must end with its line. It also says whether `skip` would have done.
+    /// As `skip`, however deep the value is, unless it must end with its line. It also returns whether the value is
+    /// within the depth limit.
     pub(crate) fn skip_any_depth(&mut self) -> (usize, bool) {
         self.peek();
         let start = self.at;

@@ -20,6 +20,7 @@ pub enum Checked<'a> {
 impl<'a> Checked<'a> {
     pub fn new(json: impl Into<Cow<'a, str>>) -> Self {
         let json = json.into();
+        // Any letter of the key may be an escape.
         let may_be_refused = json.contains("$serde_json") || json.contains(r"\u00");
         let is_refused = may_be_refused && serde_json::from_str::<&RawValue>(&json).is_err();
         if is_refused { Self::Text(json) } else { Self::Json(json) }
