@@ -42,8 +42,8 @@ impl<'a> Reader<'a> {
         tag.into()
     }
 
-    /// Reads the first object of a bare body with `read`, unless it has a `type` or a fault. Returns whether it did. A whole reply mostly
-    /// has neither, and a look for its `type` would walk all of it.
+    /// Reads the first object of a bare body with `read`, unless it has a `type` or a fault. Returns whether it did.
+    /// A whole reply mostly has neither, and a look for its `type` would walk all of it.
     #[inline(always)]
     pub(crate) fn read_if_untagged(&mut self, read: fn(&mut Self)) -> bool {
         rarely(self.script.may_be_reply && self.frame.carrier == Carrier::Body) && self.try_untagged(read)

@@ -1,4 +1,4 @@
-//! Renames keys that a reader of our JSON refuses or reinterprets. A model can write any.
+//! Finds and renames keys that a reader of our JSON refuses or reinterprets. A model can write any.
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
@@ -13,8 +13,13 @@ pub(crate) fn by_serde_json(key: &str) -> bool {
     key.starts_with(PREFIX)
 }
 
+/// Whether `json`, which is valid, has a reserved key at any depth.
+pub(crate) fn is_in(json: &str, is_reserved: fn(&str) -> bool) -> bool {
+    !keys(json, is_reserved).is_empty()
+}
+
 /// Where the content of each reserved key starts in `json`, which is valid.
-pub(crate) fn keys(json: &str, is_reserved: fn(&str) -> bool) -> Vec<usize> {
+fn keys(json: &str, is_reserved: fn(&str) -> bool) -> Vec<usize> {
     let (bytes, mut at, mut starts) = (json.as_bytes(), 0, Vec::new());
     while let Some(start) = memchr::memchr(b'"', &bytes[at..]).map(|quote| at + quote + 1)
         && let Some(end) = find_end(bytes, start)

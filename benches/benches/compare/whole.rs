@@ -1,6 +1,7 @@
 //! Content that comes in one piece: a reply that was not streamed, and one huge event.
 //!
-//! A rival stops at its structs, or only steps over the JSON. It neither copies them into a message nor checks the arguments, as toolstream does.
+//! A rival stops at its structs, or only steps over the JSON. It neither copies the text into a message nor checks
+//! the arguments, as toolstream does.
 
 use std::hint::black_box;
 

@@ -18,7 +18,7 @@ impl Tree {
     pub(super) fn of(text: &str) -> Result<Self, BrokenReason> {
         text.parse()
             .ok()
-            .filter(|_| reserved::keys(text, reserved::by_serde_json).is_empty())
+            .filter(|_| !reserved::is_in(text, reserved::by_serde_json))
             .map(Self)
             .ok_or(BrokenReason::Malformed)
     }

@@ -72,7 +72,7 @@ fn input(arguments: &str) -> Node<'_> {
 
 /// Whether the API takes a result as JSON. It reads a `__type` as the name of one of its own types.
 fn is_document(json: &str) -> bool {
-    reserved::keys(json, |key| matches!(key, "" | "__type")).is_empty()
+    !reserved::is_in(json, |key| matches!(key, "" | "__type"))
 }
 
 /// A block that the provider made. It has one key; its start and its deltas each kept a value of that key.

@@ -32,7 +32,7 @@ pub(super) fn answers<'a>(answers: Vec<Result<Answer<'a>, Node<'a>>>) -> Vec<Nod
     let parts = each_answer(answers, |Answer { call, is_failure, output, .. }| {
         let value = match output {
             // The API takes a `$ref` for the name of an attached file.
-            Output::Json(json) if reserved::keys(json.get(), |key| key == "$ref").is_empty() => Node::Raw(json.get()),
+            Output::Json(json) if !reserved::is_in(json.get(), |key| key == "$ref") => Node::Raw(json.get()),
             _ => Node::from(output.as_str()),
         };
         let response = Object::default().with(if is_failure { "error" } else { "output" }, value);
